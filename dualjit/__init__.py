@@ -1,0 +1,41 @@
+"""Boxes, masks and lasting identities for many objects in a video."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dualjit.config import Config as Config
+    from dualjit.errors import DualjitError as DualjitError
+    from dualjit.errors import InputError as InputError
+    from dualjit.records import BACKGROUND as BACKGROUND
+    from dualjit.records import Detections as Detections
+    from dualjit.records import FrameResult as FrameResult
+    from dualjit.records import Keyframe as Keyframe
+    from dualjit.records import Mask as Mask
+    from dualjit.tracker import Tracker as Tracker
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `dualjit --help` does not wait for Numba and OpenCV.
+_HOMES = {
+    "BACKGROUND": "records",
+    "Config": "config",
+    "Detections": "records",
+    "DualjitError": "errors",
+    "FrameResult": "records",
+    "InputError": "errors",
+    "Keyframe": "records",
+    "Mask": "records",
+    "Tracker": "tracker",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dualjit' has no attribute {name!r}")
+    return getattr(import_module(f"dualjit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
