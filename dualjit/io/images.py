@@ -1,0 +1,126 @@
+"""Image files, and folders of them as a source."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from statistics import median_low
+
+import cv2
+import numpy as np
+from natsort import natsorted
+from PIL import Image
+
+from dualjit.errors import InputError
+from dualjit.io.frames import Source, check_size, range_in_use, to_8_bits
+
+IMAGE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".bmp", ".webp"),
+    *(".tif", ".tiff", ".pgm", ".ppm", ".pnm"),
+}
+_LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
+
+
+def files_in(folder: Path, suffixes: set[str]) -> list[Path]:
+    """The folder's files of these kinds, in natural order, without hidden ones."""
+    try:
+        paths = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from None
+    return natsorted((p for p in paths if not p.is_dir()), key=lambda p: (p.stem.lower(), p.name))
+
+
+def number_in(path: Path) -> int | None:
+    """The last number in a file's name."""
+    match = _LAST_NUMBER.fullmatch(path.stem)
+    return int(match[2]) if match else None
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Open an image with Pillow. One that is too large is refused before it is decoded."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            check_size((image.height, image.width), path)
+            yield image
+    except InputError:
+        raise
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read the image {path}: {reason}") from None
+
+
+def read_image(path: Path) -> np.ndarray:
+    """An upright RGB image of the file's own depth."""
+    try:
+        # Not imread, which on Windows cannot open a path in another script.
+        data = np.fromfile(path, np.uint8)
+        image = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except cv2.error:
+        image = None
+    if image is None:
+        raise InputError(f"{path} is damaged, or is not an image. Replace it with a good copy")
+    if image.dtype != np.uint8:
+        return image[..., ::-1]
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+
+
+class ImageFolder(Source):
+    """Images in natural order. Where they are numbered one by one, a gap is a missing frame."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._folder = paths[0].parent
+        self.location, self.name = str(self._folder), self._folder.name
+        numbered = [path for path in paths if number_in(path) is not None]
+        if len(paths) > len(numbered) > len(paths) / 2:
+            strays = [p.name for p in paths if number_in(p) is None]
+            self.notices = (f"Not taken as frames, having no number: {', '.join(strays[:5])}",)
+            paths = numbered
+        self._paths = dict(zip(_frame_indices(paths), paths, strict=True))
+        self.length: int = max(self._paths) + 1
+        self.shape = check_size(read_image(paths[0]).shape, paths[0])
+
+    def frame_name(self, index: int) -> str:
+        return self._paths[index].stem if index in self._paths else super().frame_name(index)
+
+    def read(self, index: int) -> np.ndarray:
+        image = self._read_deep(index)
+        return image if image.dtype == np.uint8 else to_8_bits(image, self.levels)
+
+    @cached_property
+    def levels(self) -> tuple[float, float]:
+        """The values of a deep image that become 0 and 255."""
+        return range_in_use(self._read_deep, self.length)
+
+    def _read_deep(self, index: int) -> np.ndarray:
+        self._check_index(index)
+        if index not in self._paths:
+            before = max(i for i in self._paths if i < index)
+            path = self._paths[before]
+            raise InputError(
+                f"{self._folder}: frame {index + 1} is missing. After {path.name} there is no "
+                f"image numbered {(number_in(path) or 0) + index - before}. Restore it, "
+                "renumber the files, or leave the gap out with --frames"
+            )
+        path = self._paths[index]
+        return self._check_shape(read_image(path), str(path))
+
+
+def _frame_indices(paths: list[Path]) -> list[int]:
+    """Each file's frame: by its number if the names count up in ones, else by its place."""
+    names = [match for path in paths if (match := _LAST_NUMBER.fullmatch(path.stem.lower()))]
+    if len(names) == len(paths) > 2 and len({(name[1], name[3]) for name in names}) == 1:
+        numbers = [int(name[2]) for name in names]
+        steps = [after - before for before, after in pairwise(numbers)]
+        if 0 in steps:
+            first, second = paths[steps.index(0) :][:2]
+            raise InputError(f"{first} and {second.name} have the same number. Remove one")
+        # Clock times also count in ones, but they leave out 40 numbers in each 100.
+        if median_low(steps) == 1 and numbers[-1] - numbers[0] < 1.5 * len(paths):
+            return [number - numbers[0] for number in numbers]
+    return list(range(len(paths)))

@@ -1,0 +1,107 @@
+"""Cameras and network streams: frames that come once, for as long as they last."""
+
+import re
+import time
+from collections.abc import Generator, Iterator
+from itertools import chain, islice
+
+import av
+import cv2
+import numpy as np
+
+from dualjit.errors import InputError
+from dualjit.io.frames import MAX_FPS, Frame, Source, check_size
+from dualjit.io.video import frame_rate, to_rgb
+
+PATIENCE = 10.0  # seconds of silence after which a stream counts as lost
+
+Images = Generator[tuple[float | None, np.ndarray], None, None]  # each with its time, if known
+
+
+def is_stream(text: str) -> bool:
+    return re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", text) is not None
+
+
+def is_camera(text: str) -> bool:
+    return re.fullmatch(r"(/dev/video)?[0-9]{1,2}", text) is not None
+
+
+def without_secrets(address: str) -> str:
+    """An address without its user and password, and without the value of any `name=value`."""
+    if not is_stream(address):
+        return address
+    scheme, rest = address.split("://", 1)
+    # Not urlsplit: people type passwords with a bare @, / or # in them.
+    user, _, rest = rest.rpartition("@")
+    if re.search(r"[/?].*=", user):  # the @ may be inside a value, so what follows is secret too
+        return f"{scheme}://***"
+    return f"{scheme}://{re.sub(r'=[^&]*', '=***', rest)}"
+
+
+class LiveSource(Source):
+    def __init__(self, address: str) -> None:
+        self.location = without_secrets(address)
+        if is_camera(address):
+            number = int(address.removeprefix("/dev/video"))
+            self.name, self._images = f"camera{number}", self._camera(number)
+        else:
+            host_and_path = re.split(r"[?=]", self.location.split("://")[1])[0]
+            self.name = re.sub(r"\W+", "-", host_and_path).strip("-")[:60] or "stream"
+            self._images = self._stream(address)
+        first = next(self._images, None)
+        if first is None:
+            raise InputError(f"{self.location} sent no frame")
+        self._first, self.shape = first, check_size(first[1].shape, self.location)
+
+    def read(self, index: int) -> np.ndarray:
+        raise InputError(f"{self.location} is live, so its frames cannot be read again")
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
+        origin = self._first[0]
+        images: Iterator[tuple[float | None, np.ndarray]] = chain([self._first], self._images)
+        for index, (clock, image) in islice(enumerate(images), start, stop):
+            seconds = self.timestamp(index) if clock is None or origin is None else clock - origin
+            name = f"{self.location}: frame {index + 1}"
+            yield Frame(index, seconds, self._check_shape(image, name))
+
+    def close(self) -> None:
+        # A reader that is waiting for a frame lets go of the source when it returns.
+        if not self._images.gi_running:  # type: ignore[attr-defined]
+            self._images.close()
+
+    def _camera(self, number: int) -> Images:
+        camera = cv2.VideoCapture(number)
+        try:
+            if not camera.isOpened():
+                raise InputError(f"cannot open camera {number}. Is it connected, and not in use?")
+            rate = camera.get(cv2.CAP_PROP_FPS)
+            self.stated_fps = rate if 0 < rate <= MAX_FPS else None
+            while (shot := camera.read())[0]:
+                yield time.monotonic(), cv2.cvtColor(shot[1], cv2.COLOR_BGR2RGB)
+            raise InputError(f"camera {number} stopped sending frames")
+        finally:
+            camera.release()
+
+    def _stream(self, address: str) -> Images:
+        try:
+            # Over UDP, packets are lost whenever the tracker falls behind.
+            options = {"rtsp_transport": "tcp"} if address.lower().startswith("rtsp") else {}
+            with av.open(
+                address, options=options, timeout=PATIENCE, metadata_errors="replace"
+            ) as container:
+                if not container.streams.video:
+                    raise InputError(f"{self.location} holds no video")
+                if "jpeg" not in container.format.name:  # for which FFmpeg makes up a rate
+                    self.stated_fps = frame_rate(container.streams.video[0])
+                for packet in container.demux(video=0):
+                    try:
+                        frames = packet.decode()
+                    except av.InvalidDataError:  # a glitch must not end hours of recording
+                        continue
+                    yield from ((frame.time, to_rgb(frame)) for frame in frames)
+        except (av.FFmpegError, UnicodeError) as error:
+            # The error's own text has the address in it, password and all.
+            reason = getattr(error, "strerror", "the address is malformed")
+            if isinstance(error, av.ExitError):
+                reason = f"nothing came for {PATIENCE:g} seconds"
+            raise InputError(f"cannot read the stream {self.location}: {reason}") from None

@@ -1,0 +1,102 @@
+"""Open whatever the user names: a sequence folder, images, a video, a camera or a stream."""
+
+import os
+from pathlib import Path
+
+from natsort import natsorted
+
+from dualjit.errors import InputError
+from dualjit.io.frames import Frame, Source, check_fps
+from dualjit.io.images import IMAGE_SUFFIXES, ImageFolder, files_in, number_in
+from dualjit.io.live import LiveSource, is_camera, is_stream
+from dualjit.io.settings import SequenceInfo, read_seqinfo
+from dualjit.io.video import VIDEO_SUFFIXES, VideoFile
+
+__all__ = ["Frame", "Location", "Source", "find_sequences", "is_live", "open_source"]
+
+Location = str | int | os.PathLike[str]
+
+
+def is_live(location: Location) -> bool:
+    """Whether this names a camera or a stream. A file or folder called "0" is not a camera."""
+    text = str(location)
+    if isinstance(location, int) or is_stream(text):
+        return True
+    return is_camera(text) and not (Path(text).is_dir() or Path(text).is_file())
+
+
+def open_source(location: Location, fps: float | None = None) -> Source:
+    """Open a source of frames. `fps` replaces its own rate."""
+    if fps is not None:
+        check_fps(fps, "the frame rate")
+    if is_live(location):
+        source: Source = LiveSource(str(location))
+    else:
+        path = absolute(str(location))
+        if not path.exists():
+            raise InputError(f"there is no file or folder {location}")
+        source = _open_folder(path) if path.is_dir() else VideoFile(path)
+    source.stated_fps = fps or source.stated_fps
+    return source
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """The full path, under the name that the user knows: links are not followed."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def find_sequences(location: Location) -> list[str]:
+    """The sources in a data set's root, or else just `location`."""
+    path = Path(str(location))
+    found = [] if is_live(location) or not path.is_dir() else _sequences_under(path, depth=3)
+    return [str(sequence) for sequence in found or [location]]
+
+
+def _sequences_under(folder: Path, depth: int) -> list[Path]:
+    if (folder / "run.json").exists():  # a result, whose overlay video is no source
+        return []
+    if (folder / "seqinfo.ini").exists() or (folder / "img1").is_dir():
+        return [folder]
+    images, videos = _media_in(folder)
+    if len(images) > 1 or (folder / "init.txt").exists():
+        return [folder]
+    below = [
+        sequence
+        for child in (natsorted(folder.iterdir()) if depth else [])
+        if child.is_dir() and child.name[0] != "." and child.name not in ("gt", "det")
+        for sequence in _sequences_under(child, depth - 1)
+    ]
+    # Images beside a lone video, such as its label PNGs, are not another sequence.
+    if len(videos) == 1 and not any(s.is_file() or _media_in(s)[1] for s in below):
+        return [folder]
+    return videos + below
+
+
+def _media_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The images and the videos. Beside a video, only numbered images can be frames."""
+    images, videos = files_in(folder, IMAGE_SUFFIXES), files_in(folder, VIDEO_SUFFIXES)
+    if videos and sum(number_in(image) is not None for image in images) < 2:
+        return [], videos
+    return images, videos
+
+
+def _open_folder(folder: Path) -> Source:
+    has_info = (folder / "seqinfo.ini").exists()
+    info = read_seqinfo(folder / "seqinfo.ini") if has_info else SequenceInfo()
+    inner = folder / info.image_folder
+    images, videos = _media_in(inner if inner.is_dir() else folder)
+    if images:
+        source: Source = ImageFolder(images)
+    elif len(videos) == 1:
+        source = VideoFile(videos[0])
+    elif videos:
+        raise InputError(f"{folder} holds {len(videos)} videos. Name one of them")
+    else:
+        raise InputError(f"{folder} holds no frames: expected img1/, images or one video")
+    source.location, source.name = str(folder), folder.name
+    source.stated_fps = info.fps or source.stated_fps
+    if info.length not in (None, source.length):
+        source.notices += (
+            f"{folder / 'seqinfo.ini'} gives {info.length} frames, but there are {source.length}",
+        )
+    return source

@@ -1,0 +1,195 @@
+"""Text tables as people, Windows and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from dualjit.errors import InputError
+from dualjit.limits import MAX_ID
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_COLUMNS = 64
+MOT_COLUMNS = 10
+
+_DELIMITERS = (",", ";", "\t", "|", " ")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_TEXT = np.dtypes.StringDType()
+
+
+def read_text(path: Path) -> str:
+    """The contents of a UTF-8 file, with or without a byte order mark."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f'{path}, line {line}: this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel)'
+        ) from None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as text. Each way to read a column refuses a bad cell by file, line and value."""
+
+    path: Path
+    header: tuple[str, ...]  # lower-case letters and digits only; empty if there is no header
+    cells: np.ndarray  # (rows, columns), "" where a row is short
+    lines: np.ndarray  # each row's line in the file
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, *names: str) -> int | None:
+        """The column of the first of `names` that is in the header."""
+        for name in names:
+            if self.header.count(name) > 1:
+                raise InputError(f"{self.path}: two columns are called {name!r}. Rename one")
+            if name in self.header:
+                return self.header.index(name)
+        return None
+
+    def select(self, rows: np.ndarray) -> "Table":
+        return Table(self.path, self.header, self.cells[rows], self.lines[rows])
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+    def refuse(self, bad: np.ndarray, column: int, problem: str) -> None:
+        """Raise for the first `bad` row. `{}` in `problem` stands for its cell in `column`."""
+        if bad.any():
+            row = int(bad.argmax())
+            raise self.error(row, problem.format(repr(self.cells[row, column][:40])))
+
+    def numbers(self, column: int, name: str, default: float | None = None) -> np.ndarray:
+        """A column of finite numbers. Empty cells are refused unless there is a `default`."""
+        cells = self._with_decimal_points(column, name)
+        empty = cells == ""
+        if default is None:
+            self.refuse(empty, column, f"the {name} (column {column + 1}) is missing")
+        cells = np.where(empty, "0", cells)
+        try:
+            values = cells.astype(float)
+        except ValueError:
+            values = np.array([float(c) if _NUMBER.fullmatch(c) else np.nan for c in cells])
+        self.refuse(~np.isfinite(values), column, f"the {name} is {{}}, which is not a number")
+        return values if default is None else np.where(empty, default, values)
+
+    def integers(self, column: int, name: str) -> np.ndarray:
+        values = self.numbers(column, name)
+        self.refuse(values % 1 != 0, column, f"the {name} is {{}}, which is not a whole number")
+        huge = np.abs(values) >= MAX_ID  # where a float no longer tells neighbours apart
+        huge[huge] = [abs(Decimal(c.replace(",", "."))) > MAX_ID for c in self.cells[huge, column]]
+        self.refuse(huge, column, f"the {name} is {{}}, beyond the limit of {MAX_ID}")
+        return values.astype(np.int64)
+
+    def _with_decimal_points(self, column: int, name: str) -> np.ndarray:
+        cells = np.strings.replace(self.cells[:, column], "\N{MINUS SIGN}", "-")
+        commas = np.strings.find(cells, ",") >= 0
+        if not commas.any():
+            return cells
+        unclear = np.strings.find(cells, ".") >= 0 if self._has_decimal_commas else commas
+        self.refuse(
+            unclear,
+            column,
+            f"the {name} {{}} is ambiguous. Use one decimal mark, and no thousands separator",
+        )
+        return np.strings.replace(cells, ",", ".")
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        cells = self.cells[np.strings.find(self.cells, ",") >= 0]
+        return any(_NUMBER.fullmatch(c) and not _PERHAPS_THOUSANDS.fullmatch(c) for c in cells)
+
+
+def read_table(path: Path | str) -> Table:
+    """Read a table of mostly numbers, whatever its delimiter. Titles and comments are skipped."""
+    path = Path(path)
+    lines = read_text(path).split("\n")
+    delimiter = max(_DELIMITERS, key=lambda delimiter: _numbers_split_by(delimiter, lines))
+    rows = _rows(path, lines, delimiter)
+    above: list[tuple[int, list[str]]] = []
+    for line, cells in rows:
+        if _is_data(cells):
+            rows = chain([(line, cells)], rows)
+            break
+        above.append((line, cells))
+    else:
+        cells = []
+    header = max((names for _, names in reversed(above)), key=_filled, default=[])
+    if _filled(header) < 4:
+        if above and not cells:
+            raise InputError(f"{path}, line {above[0][0]}: expected a header or a row of numbers")
+        header = []
+    width = min(len(header) or max(len(cells), MOT_COLUMNS), MAX_COLUMNS)
+    names = tuple(re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower()) for name in header)
+    return Table(path, names, *_pack(path, (row for row in rows if row[1] != header), width))
+
+
+def _numbers_split_by(delimiter: str, lines: list[str]) -> tuple[int, int]:
+    """How well a delimiter fits the first lines: the numbers, then the cells, that it gives."""
+    sample = islice((line[:1000] for line in lines if line.strip()), 50)
+    cells = [cell.strip(" \t\"'") for line in sample for cell in line.split(delimiter)]
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells), _filled(cells)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _is_data(cells: list[str]) -> bool:
+    numbers = sum(bool(_NUMBER.fullmatch(cell[:40])) for cell in cells)
+    return numbers > 0 and (2 * numbers >= _filled(cells) or bool(_NUMBER.fullmatch(cells[0][:40])))
+
+
+def _rows(path: Path, lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds something, with its line. No cell spans lines."""
+    for number, line in enumerate(lines, 1):
+        if '"' in line:
+            try:
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            except csv.Error as error:
+                raise InputError(f"{path}, line {number}: {error}") from None
+        else:
+            cells = line.split(None if delimiter == " " else delimiter)
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and cells[0].startswith("#") and not _is_commented_header(cells):
+            continue
+        if cells:
+            yield number, cells[1:] if cells[0] == "#" and delimiter == " " else cells
+
+
+def _is_commented_header(cells: list[str]) -> bool:
+    """NumPy writes its header behind a #."""
+    names = [cell.strip("#<> ").lower() for cell in cells]
+    return "frame" in names[:2] and len(names) >= 5
+
+
+def _pack(
+    path: Path, rows: Iterator[tuple[int, list[str]]], width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cells and lines as arrays, filled in chunks as lists of strings are four times the size."""
+    chunks, lines = [np.empty((0, width), _TEXT)], []
+    while chunk := list(islice(rows, 10_000)):
+        for line, cells in chunk:
+            if len(cells) > width:
+                raise InputError(
+                    f"{path}, line {line}: {len(cells)} columns, where at most {width} are "
+                    "expected. Put quotes around a cell that holds the delimiter"
+                )
+            lines.append(line)
+        chunks.append(np.array([cells + [""] * (width - len(cells)) for _, cells in chunk], _TEXT))
+    return np.concatenate(chunks), np.array(lines, int)
