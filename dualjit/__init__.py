@@ -7,6 +7,11 @@ if TYPE_CHECKING:
     from dualjit.config import Config as Config
     from dualjit.errors import DualjitError as DualjitError
     from dualjit.errors import InputError as InputError
+    from dualjit.io.convert import from_supervision as from_supervision
+    from dualjit.io.convert import keyframes_from_supervision as keyframes_from_supervision
+    from dualjit.io.convert import to_supervision as to_supervision
+    from dualjit.io.convert import to_table as to_table
+    from dualjit.io.saved import load as load
     from dualjit.records import BACKGROUND as BACKGROUND
     from dualjit.records import Detections as Detections
     from dualjit.records import FrameResult as FrameResult
@@ -27,6 +32,11 @@ _HOMES = {
     "Keyframe": "records",
     "Mask": "records",
     "Tracker": "tracker",
+    "from_supervision": "io.convert",
+    "keyframes_from_supervision": "io.convert",
+    "load": "io.saved",
+    "to_supervision": "io.convert",
+    "to_table": "io.convert",
 }
 __all__ = list(_HOMES)
 

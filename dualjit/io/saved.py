@@ -1,0 +1,226 @@
+"""Reading a result folder, a frame at a time."""
+
+import json
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from dualjit.errors import InputError
+from dualjit.io import rle
+from dualjit.io.results import FRAMES, MASKS, TRACKS, RunInfo
+from dualjit.limits import MAX_ID
+from dualjit.records import FrameResult, Mask
+
+Row = TypeVar("Row")
+Value = TypeVar("Value")
+
+
+class Track(NamedTuple):
+    """One target in the N frames that hold it."""
+
+    id: int
+    label: str | None
+    frames: np.ndarray  # (N,)
+    boxes: np.ndarray  # (N, 4) xyxy
+    confidence: np.ndarray  # (N,)
+    visibility: np.ndarray  # (N,)
+
+
+class SavedResult:
+    """A result folder as it was when opened: `result[frame]`, `result.track(id)`, or a loop.
+
+    Frames keep the source's numbers, from 0. Only an index is held; rows are read on demand. An
+    unfinished result (see `info.finished`) has the frames that were written whole.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.info = RunInfo.load(folder)
+        whole = self.info.finished
+        self._notes = _FrameRows(folder / FRAMES, _notes_frame, _parse_notes, whole)
+        self._boxes = _FrameRows(folder / TRACKS, _leading_frame(b","), _parse_box, whole)
+        self._masks = _FrameRows(folder / MASKS, _leading_frame(b" "), self._parse_mask, whole)
+        self.has_masks = self._masks.path.is_file()
+        written = self._notes.index or [self.info.start, self.info.start - 1]
+        self.frames = range(next(iter(written)), next(reversed(written)) + 1)
+        if len(self.frames) != len(self._notes.index):
+            raise InputError(f"{folder / FRAMES} lacks some frames: track again")
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __iter__(self) -> Iterator[FrameResult]:
+        return map(self.read, self.frames)
+
+    def __getitem__(self, frame: int) -> FrameResult:
+        return self.read(frame)
+
+    def read(self, frame: int, *, masks: bool = True) -> FrameResult:
+        """The targets of `frame`. It is quicker with `masks=False`, which gives None for each."""
+        notes = self._notes_of(frame)
+        rows = sorted(self._boxes.read(frame))
+        ids = [target for target, _ in rows]
+        values = np.array([row for _, row in rows]).reshape(-1, 5)
+        found = dict(self._masks.read(frame)) if masks and self.has_masks else {}
+        return FrameResult(
+            frame=frame,
+            shape=self.info.shape,
+            ids=np.array(ids, np.int64),
+            boxes=values[:, :4],
+            confidence=values[:, 4],
+            visibility=np.array([notes.visibility.get(target, 1.0) for target in ids]),
+            masks=tuple(map(found.get, ids)),
+            names=tuple(map(notes.labels.get, ids)),
+        )
+
+    def time(self, frame: int) -> float:
+        """When `frame` is shown, in seconds from the start of the source."""
+        return self._notes_of(frame).time
+
+    @cached_property
+    def names(self) -> dict[int, str | None]:
+        """Every id, in order, with the last label that it had."""
+        names: dict[int, str | None] = {}
+        for frame in self.frames:
+            result = self.read(frame, masks=False)
+            names.update(zip(result.ids.tolist(), result.names, strict=True))
+        return dict(sorted(names.items()))
+
+    @property
+    def ids(self) -> list[int]:
+        return list(self.names)
+
+    def track(self, target: int) -> Track:
+        """The boxes of the id `target`. Its masks are in `result[frame]`."""
+        if target not in self.names:
+            raise KeyError(f"{self.folder} has no target {target}")
+        rows = np.concatenate(self._rows_by_id[target]).reshape(-1, 7)
+        frames = rows[:, 0].astype(np.int64)
+        return Track(target, self.names[target], frames, rows[:, 1:5], rows[:, 5], rows[:, 6])
+
+    @cached_property
+    def _rows_by_id(self) -> dict[int, list[np.ndarray]]:
+        by_id: dict[int, list[np.ndarray]] = {}
+        for frame in self.frames:
+            result = self.read(frame, masks=False)
+            columns = [frame] * len(result.ids), result.boxes, result.confidence, result.visibility
+            for target, row in zip(result.ids.tolist(), np.column_stack(columns), strict=True):
+                by_id.setdefault(target, []).append(row)
+        return by_id
+
+    def _notes_of(self, frame: int) -> "_Notes":
+        if frame not in self._notes.index:
+            raise IndexError(f"frame {frame} is not in {self.folder}, which has {self.frames}")
+        return self._notes.read(frame)[0]
+
+    def _parse_mask(self, line: bytes) -> tuple[int, Mask | None]:
+        _, target, _, height, width, code = line.decode().split()
+        if (int(height), int(width)) != self.info.shape:
+            raise ValueError("the mask is not the size of the frames")
+        return int(target), rle.decode(code, self.info.shape)
+
+
+def load(folder: str | PathLike[str]) -> SavedResult:
+    """Open a result folder that `dualjit track` wrote, finished or not."""
+    return SavedResult(Path(folder))
+
+
+class _Span(NamedTuple):
+    offset: int
+    line: int  # from 1
+    lines: int
+
+
+class _FrameRows(Generic[Row]):
+    """A text file whose rows are in order of frame. Unless `whole`, the last may be cut off."""
+
+    def __init__(
+        self,
+        path: Path,
+        frame_of: Callable[[bytes], int],
+        parse: Callable[[bytes], Row],
+        whole: bool,
+    ) -> None:
+        self.path, self._frame_of, self._parse, self._whole = path, frame_of, parse, whole
+
+    @cached_property
+    def index(self) -> dict[int, _Span]:
+        if not self.path.is_file():
+            if not self._whole:
+                return {}
+            raise InputError(f"{self.path} is missing: copy the whole result folder")
+        spans: dict[int, _Span] = {}
+        offset, latest = 0, -1
+        with self.path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip() and (self._whole or line.endswith(b"\n")):
+                    frame = self._checked(self._frame_of, line, number) - 1
+                    if frame < max(latest, 0):
+                        raise InputError(f"{self.path}, line {number}: sort the rows by frame")
+                    start, first, _ = spans.get(frame, (offset, number, 0))
+                    spans[frame], latest = _Span(start, first, number - first + 1), frame
+                offset += len(line)
+        return spans
+
+    def read(self, frame: int) -> list[Row]:
+        if (span := self.index.get(frame)) is None:
+            return []
+        with self.path.open("rb") as file:
+            file.seek(span.offset)
+            lines = [
+                row for row in enumerate(islice(file, span.lines), span.line) if row[1].strip()
+            ]
+        if not lines or any(self._checked(self._frame_of, x, n) != frame + 1 for n, x in lines):
+            raise InputError(f"{self.path} has changed since it was opened: load it again")
+        return [self._checked(self._parse, line, number) for number, line in lines]
+
+    def _checked(self, parse: Callable[[bytes], Value], line: bytes, number: int) -> Value:
+        try:
+            return parse(line)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(
+                f"{self.path}, line {number} is damaged ({error}): mend it or track again"
+            ) from None
+
+
+class _Notes(NamedTuple):
+    time: float
+    visibility: dict[int, float]
+    labels: dict[int, str]
+
+
+def _leading_frame(separator: bytes) -> Callable[[bytes], int]:
+    return lambda line: int(line.partition(separator)[0])
+
+
+def _notes_frame(line: bytes) -> int:
+    return int(json.loads(line)["frame"])
+
+
+def _parse_notes(line: bytes) -> _Notes:
+    row = json.loads(line)
+    return _Notes(
+        _finite(row["time"]),
+        {int(target): _finite(share) for target, share in row["visibility"].items()},
+        {int(target): str(label) for target, label in row["labels"].items()},
+    )
+
+
+def _parse_box(line: bytes) -> tuple[int, tuple[float, ...]]:
+    _, target, *values = line.split(b",")
+    left, top, width, height, confidence = map(_finite, values[:5])
+    if not 0 <= int(target) <= MAX_ID:
+        raise ValueError(f"an id must be from 0 to {MAX_ID}")
+    return int(target), (left - 1, top - 1, left - 1 + width, top - 1 + height, confidence)
+
+
+def _finite(value: bytes | float) -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(f"{number} is not a finite number")
+    return number
