@@ -12,8 +12,10 @@ _ARENA_RADIUS = 6.0
 _VIEW = 13.0
 _DISCS = np.array([(-0.3, 0.2), (0.02, 0.19), (0.38, 0.12)])  # rump to head: offset and radius
 _SPEEDS = (1.0, 2.5)
+_TURN = 4.0  # radians per second, when blocked
 _WALKS = (3.0, 9.0)
 _RESTS = (3.0, 12.0)
+_CONTACT_ROUNDS = 3
 _FUR = (48, 48, 48)
 
 
@@ -27,7 +29,7 @@ def arena(
 ) -> Scene:
     """`count` animals that walk, turn, bump into each other and rest for 3 to 12 seconds.
 
-    They start apart, and some of them at rest. None ever leaves or climbs over another.
+    They start apart, and some of them at rest. None leaves, and bodies that touch overlap a little.
     """
     rng = np.random.default_rng(seed)
     scale, middle = min(shape) / _VIEW, np.array(shape[::-1]) / 2
@@ -71,11 +73,13 @@ def _wander(
         speed += np.clip(walking * pace - speed, -5 * step, 5 * step)
         turn = turn * np.exp(-2 * step) + rng.normal(0, 2.5 * step**0.5, count)
         place = place + (speed * step)[:, None] * _direction(heading)
-        push = _contact(place, heading) * (speed > 0)[:, None]
+        push = np.zeros_like(place)
+        for _ in range(_CONTACT_ROUNDS):
+            push += _contact(place + push, heading) * (speed > 0)[:, None]
         place += push
         # A blocked animal turns the way it is pushed, and so slides free.
         aside = (push * _direction(heading + np.pi / 2)).sum(axis=1)
-        heading = heading + turn * step * speed / pace + 3 * aside
+        heading = heading + turn * step * speed / pace + np.clip(3 * aside, -_TURN * step, _TURN * step)
     return places, headings
 
 
@@ -89,8 +93,8 @@ def _contact(place: np.ndarray, heading: np.ndarray) -> np.ndarray:
     depth = np.maximum(radii[:, None] + radii - distance, 0) * (owner[:, None] != owner)
     out = np.maximum(np.linalg.norm(discs, axis=1), 1e-9)
     wall = np.maximum(out + radii - _ARENA_RADIUS, 0) / out
-    push = (apart * (depth / distance)[..., None]).sum(axis=1) / 2 - discs * wall[:, None]
-    return push.reshape(count, -1, 2).sum(axis=1)
+    push = (apart * (depth / distance)[..., None]).sum(axis=1) - discs * wall[:, None]
+    return push.reshape(count, -1, 2).sum(axis=1) / 2
 
 
 def _discs(place: np.ndarray, heading: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ def test_animals_are_grey_stay_visible_touch_and_rest():
     scene = arena(1, frames=500, shape=(240, 240))
     assert np.ptp(scene.image(7), axis=2).max() == 0
     truths = [scene.truth(frame) for frame in range(0, 500, 5)]
-    assert min(truth.visibility.min() for truth in truths) > 0.7
+    assert min(truth.visibility.min() for truth in truths) > 0.6
     labels = np.array([truth.labels for truth in truths])
     left, right = labels[..., :-1], labels[..., 1:]
     assert ((left != right) & (left != BACKGROUND) & (right != BACKGROUND)).any()
