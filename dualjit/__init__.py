@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from dualjit.config import Config as Config
     from dualjit.errors import DualjitError as DualjitError
     from dualjit.errors import InputError as InputError
+    from dualjit.evaluation import evaluate as evaluate
     from dualjit.io.convert import from_supervision as from_supervision
     from dualjit.io.convert import keyframes_from_supervision as keyframes_from_supervision
     from dualjit.io.convert import to_supervision as to_supervision
@@ -32,6 +33,7 @@ _HOMES = {
     "Keyframe": "records",
     "Mask": "records",
     "Tracker": "tracker",
+    "evaluate": "evaluation",
     "from_supervision": "io.convert",
     "keyframes_from_supervision": "io.convert",
     "load": "io.saved",

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 import dualjit
+from dualjit.cli.evaluate import evaluate
 from dualjit.errors import DualjitError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("eval")(evaluate)
 
 
 def _show_version(wanted: bool) -> None:
