@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from dualjit.errors import InputError
 from dualjit.jit import kernel
+from dualjit.kernels.arguments import as_array, as_count
 
 # An arc's residual capacity can reach the sum of both directions, which must fit in 32 bits.
 MAX_WEIGHT = 2**30 - 1
-MAX_NODES = 2**31 - 1
+MAX_SIZE = 2**31 - 1  # of nodes, and of edges
 
 
 class Graph(NamedTuple):
@@ -37,14 +38,17 @@ def build_graph(
     `weights` (E,) are the integer capacities from each pair's first node to its second, and
     `reverse_weights` those back (by default the same). Parallel edges add up.
     """
-    if not 0 <= nodes <= MAX_NODES:
-        raise InputError(f"nodes must be between 0 and {MAX_NODES}, not {nodes}")
-    pairs = np.asarray(edges) if np.size(edges) else np.empty((0, 2))
-    count = len(np.atleast_2d(pairs))
-    pairs = integers("edges", pairs, (count, 2), 0, nodes - 1, np.int32)
-    forward = backward = integers("weights", weights, (count,), 0, MAX_WEIGHT, np.int32)
+    nodes = as_count(nodes, "nodes", least=0)
+    edges = edges if np.size(edges) else np.empty((0, 2))
+    pairs = as_integers(edges, "edges", np.int32, ("E", 2), 0, nodes - 1)
+    count = len(pairs)
+    if max(nodes, count) > MAX_SIZE:
+        raise InputError(f"{nodes} nodes and {count} edges are too many: the limit is {MAX_SIZE}")
+    forward = backward = as_integers(weights, "weights", np.int32, (count,), 0, MAX_WEIGHT)
     if reverse_weights is not None:
-        backward = integers("reverse_weights", reverse_weights, (count,), 0, MAX_WEIGHT, np.int32)
+        backward = as_integers(
+            reverse_weights, "reverse_weights", np.int32, (count,), 0, MAX_WEIGHT
+        )
 
     offsets = np.zeros(nodes + 2, np.uint32)
     heads, opposites = np.empty((2, 2 * count), np.uint32)
@@ -59,19 +63,16 @@ def build_graph(
     )
 
 
-def integers(
-    name: str, values: ArrayLike, shape: tuple[int, ...], low: int, high: int, dtype: type
+def as_integers(
+    value: ArrayLike, name: str, dtype: type, shape: tuple[int | str, ...], low: int, high: int
 ) -> NDArray:
-    """Check an argument, and give it the one type and layout that the kernels are compiled for."""
-    array = np.asarray(values)
-    if array.shape != shape:
-        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
-    if array.size and array.dtype.kind not in "biu":
-        raise InputError(f"{name} must be integers, not {array.dtype}: scale and round them")
-    for value in (int(array.min()), int(array.max())) if array.size else ():
-        if not low <= value <= high:
-            raise InputError(f"{name} must lie between {low} and {high}, but one is {value}")
-    return np.require(array, dtype, "CAW")
+    """`as_array` for integers from `low` to `high`, checked before narrowing could wrap them."""
+    array = np.asarray(value) if np.size(value) else np.empty(np.shape(value), dtype)
+    if array.size and array.dtype.kind in "iub":
+        for extreme in int(array.min()), int(array.max()):
+            if not low <= extreme <= high:
+                raise InputError(f"{name} must lie between {low} and {high}, but one is {extreme}")
+    return as_array(array, name, dtype, shape)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dualjit.jit import kernel
-from dualjit.kernels.graph import Graph, integers
+from dualjit.kernels.graph import Graph, as_integers
 
 MAX_TERMINAL = 2**32 - 1  # so that the sum over all nodes fits in 64 bits
 
@@ -33,8 +33,8 @@ class Cut(NamedTuple):
 
 def max_flow(graph: Graph, source: ArrayLike, sink: ArrayLike) -> Cut:
     """Cut `graph`, given each node's integer capacities from the `source` and to the `sink`."""
-    supply = integers("source", source, (graph.nodes,), 0, MAX_TERMINAL, np.int64)
-    demand = integers("sink", sink, (graph.nodes,), 0, MAX_TERMINAL, np.int64)
+    supply = as_integers(source, "source", np.int64, (graph.nodes,), 0, MAX_TERMINAL)
+    demand = as_integers(sink, "sink", np.int64, (graph.nodes,), 0, MAX_TERMINAL)
     excess = supply - demand
     side = saturate(graph.offsets, graph.heads, graph.opposites, graph.capacities.copy(), excess)
     return Cut(int(supply.sum() - np.maximum(excess, 0, out=excess).sum()), side)
@@ -75,6 +75,8 @@ def _push_to_neighbours(
                 excess[other] += amount
                 residual[arc] -= amount
                 residual[opposites[arc]] += amount
+                if excess[node] == 0:
+                    break
 
 
 @kernel
@@ -95,7 +97,8 @@ def _push_along_trees(
         node = nodes[index]
         node.tree = (excess[index] > 0) - (excess[index] < 0)
         node.parent, node.depth, node.stamp = _ROOT, 0, 0
-        node.queued = node.tree != _FREE
+        # The flow is maximal once the source's tree cannot grow, so the sink's roots can wait.
+        node.queued = node.tree == _SOURCE
         queue[back] = index
         back += node.queued
 
@@ -113,7 +116,7 @@ def _push_along_trees(
                 if residual[link] == 0:
                     continue
                 if other.tree != _FREE:
-                    bridge = link
+                    bridge = np.uint32(link)
                     break
                 other.tree, other.parent, other.link = tree, active, link
                 other.depth, other.stamp = node.depth + 1, node.stamp
@@ -177,6 +180,8 @@ def _push_along_trees(
                 depth += above.depth
                 if depth < nearest:
                     nearest, parent, parent_link = depth, heads[arc], link
+                    if depth == 0:
+                        break
                 while other.stamp != clock and other.parent != _ROOT:
                     other.stamp, other.depth = clock, depth
                     other, depth = nodes[other.parent], depth - 1

@@ -116,7 +116,7 @@ def test_a_graph_without_nodes():
         (None, [0, 0], None, "costs must have shape"),
         (None, [[0, 0, 0]], None, "costs must have shape"),
         (None, np.zeros((0, 2), int), None, "costs must have shape"),
-        (None, [[0.5, 0]], None, "costs must be integers"),
+        (None, [[0.5, 0]], None, "costs must be int32"),
         (None, [[2**31, 0]], None, "costs must lie"),
         (None, [[0, FORBIDDEN]], None, "every label of node 1"),
         (None, [[0, FORBIDDEN]], [0, 0], "every label of node 1"),

@@ -112,7 +112,7 @@ def test_graphs_without_edges_or_nodes():
         ((2, [(-1, 1)], [1]), "one is -1"),
         ((2, [0, 1], [1]), "edges must have shape"),
         ((2, [(0, 1)], [1, 1]), "weights must have shape"),
-        ((2, [(0, 1)], [0.5]), "weights must be integers"),
+        ((2, [(0, 1)], [0.5]), "weights must be int32"),
         ((2, [(0, 1)], [MAX_WEIGHT + 1]), "weights must lie"),
         ((2, [(0, 1)], [1], [-1]), "reverse_weights must lie"),
     ],
