@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from dualjit.io.convert import keyframes_from_supervision as keyframes_from_supervision
     from dualjit.io.convert import to_supervision as to_supervision
     from dualjit.io.convert import to_table as to_table
+    from dualjit.io.export import export as export
+    from dualjit.io.render import render as render
     from dualjit.io.saved import load as load
     from dualjit.records import BACKGROUND as BACKGROUND
     from dualjit.records import Detections as Detections
@@ -34,9 +36,11 @@ _HOMES = {
     "Mask": "records",
     "Tracker": "tracker",
     "evaluate": "evaluation",
+    "export": "io.export",
     "from_supervision": "io.convert",
     "keyframes_from_supervision": "io.convert",
     "load": "io.saved",
+    "render": "io.render",
     "to_supervision": "io.convert",
     "to_table": "io.convert",
 }

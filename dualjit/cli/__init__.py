@@ -12,6 +12,8 @@ import typer
 
 import dualjit
 from dualjit.cli.evaluate import evaluate
+from dualjit.cli.export import export
+from dualjit.cli.render import render
 from dualjit.errors import DualjitError
 
 app = typer.Typer(
@@ -22,6 +24,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("eval")(evaluate)
+app.command()(render)
+app.command()(export)
 
 
 def _show_version(wanted: bool) -> None:

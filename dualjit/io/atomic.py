@@ -1,9 +1,19 @@
-"""Replacing a file in one step, so that a crash leaves the old one or the new one."""
+"""Writing files without losing any: a crash leaves the old one or the new one."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from dualjit.errors import InputError
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    """Refuse to write where something would be lost."""
+    if path.is_dir() and any(path.iterdir()):
+        raise InputError(f"the folder {path} is not empty. Choose a new name")
+    if path.is_file() and not overwrite:
+        raise InputError(f"{path} exists. Choose a new name, or replace it with --overwrite")
 
 
 def partial_path(path: Path) -> Path:

@@ -19,13 +19,12 @@ _MAX_CHARACTERS = 7  # of one number: 35 bits
 
 def encode(mask: Mask, shape: tuple[int, int]) -> str:
     """The code of `mask` in an image of `shape` (height, width), exactly as pycocotools gives."""
-    height, width = map(int, shape)
-    rows, columns = mask.region
-    if min(mask.left, mask.top) < 0 or rows.stop > height or columns.stop > width:
-        raise InputError(f"the mask at {mask.box.tolist()} leaves the {width}x{height} image")
-    by_column = np.array(mask.pixels.T, bool, order="C")
-    edges = _edges(by_column, int(mask.left), int(mask.top), height, width)
-    return _compress(edges).tobytes().decode("ascii")
+    return _compress(_run_ends(mask, shape)).tobytes().decode("ascii")
+
+
+def runs(mask: Mask, shape: tuple[int, int]) -> list[int]:
+    """The uncompressed form of the code."""
+    return np.diff(_run_ends(mask, shape), prepend=0).tolist()
 
 
 def decode(text: str, shape: tuple[int, int]) -> Mask | None:
@@ -42,6 +41,15 @@ def decode(text: str, shape: tuple[int, int]) -> Mask | None:
     pixels = np.zeros((bottom - top, right - left), bool)
     _fill(pixels, edges, left, top, height)
     return Mask(left, top, pixels)
+
+
+def _run_ends(mask: Mask, shape: tuple[int, int]) -> np.ndarray:
+    height, width = map(int, shape)
+    rows, columns = mask.region
+    if min(mask.left, mask.top) < 0 or rows.stop > height or columns.stop > width:
+        raise InputError(f"the mask at {mask.box.tolist()} leaves the {width}x{height} image")
+    by_column = np.array(mask.pixels.T, bool, order="C")
+    return _edges(by_column, int(mask.left), int(mask.top), height, width)
 
 
 @kernel
@@ -94,7 +102,7 @@ def _expand(text: np.ndarray, total: int) -> np.ndarray:
     edges = np.empty(len(text), np.int64)
     count = position = value = characters = 0
     for character in text:
-        bits = np.int64(character) - _OFFSET
+        bits = int(character) - _OFFSET
         if not 0 <= bits < 2 * _MORE or characters == _MAX_CHARACTERS:
             return edges[:0]
         value |= (bits & _BITS) << 5 * characters

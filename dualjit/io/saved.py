@@ -13,7 +13,9 @@ import numpy as np
 
 from dualjit.errors import InputError
 from dualjit.io import rle
+from dualjit.io.frames import size_text
 from dualjit.io.results import FRAMES, MASKS, TRACKS, RunInfo
+from dualjit.io.sources import Location, Source, is_live, open_source
 from dualjit.limits import MAX_ID
 from dualjit.records import FrameResult, Mask
 
@@ -82,6 +84,30 @@ class SavedResult:
     def time(self, frame: int) -> float:
         """When `frame` is shown, in seconds from the start of the source."""
         return self._notes_of(frame).time
+
+    def open_source(self, location: Location | None = None) -> Source:
+        """The frames that were tracked. Give their `location` if they have moved."""
+        location = location or self.info.source
+        if is_live(location):
+            raise InputError(f"{self.folder} is from a camera or stream, whose frames are gone")
+        if not Path(str(location)).exists():
+            raise InputError(f"the source {location} is not there. Name its place with --source")
+        source = open_source(location, self.info.fps)
+        if source.shape != self.info.shape or (source.length or 0) < self.frames.stop:
+            source.close()
+            raise InputError(
+                f"{location} has {source.length} frames of {size_text(source.shape)}, but "
+                f"{self.folder} needs {self.frames.stop} of {size_text(self.info.shape)}. "
+                "Name the source that was tracked with --source"
+            )
+        return source
+
+    @property
+    def notices(self) -> list[str]:
+        """What whoever passes this result on should tell the user."""
+        if self.info.finished:
+            return []
+        return [f"{self.folder} is unfinished: it has {len(self)} frames. --resume continues it"]
 
     @cached_property
     def names(self) -> dict[int, str | None]:

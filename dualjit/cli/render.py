@@ -1,0 +1,33 @@
+"""`dualjit render`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ResultDir = Annotated[Path, typer.Argument(help="A folder that `dualjit track` wrote.")]
+MovedSource = Annotated[Path | None, typer.Option(help="Where the frames are, if they have moved.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+
+
+def render(
+    result_dir: ResultDir,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: overlay.mp4 in RESULT_DIR.")
+    ] = None,
+    source: MovedSource = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw masks, boxes and ids on the frames, as an MP4 video."""
+    from dualjit.errors import InputError
+    from dualjit.io.atomic import check_free
+    from dualjit.io.render import render
+    from dualjit.io.saved import load
+
+    if output:
+        if output.suffix.lower() != ".mp4":
+            raise InputError(f"the video is an MP4: end the name {output} with .mp4")
+        check_free(output, overwrite)
+    for notice in load(result_dir).notices:
+        typer.echo(notice, err=True)
+    typer.echo(f"Wrote {render(result_dir, output, source=source)}")
