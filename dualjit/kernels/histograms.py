@@ -25,7 +25,7 @@ def integral_histogram(
         weights = np.ones(codes.shape, np.float32)
     weights = as_array(weights, "weights", np.float32, codes.shape)
     integral = np.zeros((codes.shape[0] // cell + 1, codes.shape[1] // cell + 1, bins), np.float32)
-    if not _integrate(codes, weights, cell, np.empty(bins, np.float32), integral):
+    if not _integrate(codes, weights, cell, np.zeros(integral.shape[1:]), np.empty(bins), integral):
         raise InputError(f"codes must be below bins={bins}, but reach {codes.max()}")
     return integral
 
@@ -55,22 +55,29 @@ def intersections(first: ArrayLike, second: ArrayLike) -> np.ndarray:
 
 @kernel
 def _integrate(
-    codes: np.ndarray, weights: np.ndarray, cell: int, band: np.ndarray, integral: np.ndarray
+    codes: np.ndarray,
+    weights: np.ndarray,
+    cell: int,
+    strips: np.ndarray,
+    running: np.ndarray,
+    integral: np.ndarray,
 ) -> bool:
-    """Fill `integral`, with `band` as the running histogram of one row of cells."""
+    """Sum down `strips` of cells, then across: in float64, so an entry is rounded only once."""
     rows, columns, bins = integral.shape
     for row in range(rows - 1):
-        for code in range(bins):
-            band[code] = 0
         for column in range(columns - 1):
             for down in range(cell):
                 for across in range(cell):
                     y, x = np.uint64(row * cell + down), np.uint64(column * cell + across)
                     if codes[y, x] >= bins:
                         return False
-                    band[codes[y, x]] += weights[y, x]
+                    strips[column, codes[y, x]] += weights[y, x]
+        for code in range(bins):
+            running[code] = 0
+        for column in range(columns - 1):
             for code in range(bins):
-                integral[row + 1, column + 1, code] = integral[row, column + 1, code] + band[code]
+                running[code] += strips[column, code]
+                integral[row + 1, column + 1, code] = running[code]
     return True
 
 
