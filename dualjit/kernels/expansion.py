@@ -20,71 +20,39 @@ class Labelling(NamedTuple):
     energy: int
 
 
-class _State(NamedTuple):
-    labels: NDArray[np.int32]
-    paid: NDArray[np.int32]  # the cost of each node's label
-    disturbed: NDArray[np.int32]  # the last turn on which a node or its neighbour switched
-
-
-class _Move(NamedTuple):
-    """Room for the flow network of one expansion, whose source side switches to alpha."""
-
-    members: NDArray[np.uint32]  # the graph's nodes that take part
-    places: NDArray[np.uint32]  # the inverse of `members`, or _OUTSIDE
-    arc_places: NDArray[np.uint32]  # likewise for the arcs between members
-    offsets: NDArray[np.uint32]
-    heads: NDArray[np.uint32]
-    opposites: NDArray[np.uint32]
-    residual: NDArray[np.int32]
-    excess: NDArray[np.int64]
-
-
 def potts_energy(graph: Graph, costs: ArrayLike, labels: ArrayLike) -> int:
     """The cost of each node's label, plus the weight of each edge between different labels."""
     table = _checked_costs(graph, costs)
     labels = as_integers(labels, "labels", np.int32, (graph.nodes,), 0, len(table) - 1)
-    return _energy(graph.offsets, graph.heads, graph.capacities, table, labels)
+    return _energy(graph[:4], table, labels)
 
 
 def alpha_expansion(graph: Graph, costs: ArrayLike, *, start: ArrayLike | None = None) -> Labelling:
     """Lower `potts_energy` until no label can expand to lower it further.
 
     `costs` (L, N) are integers, and `FORBIDDEN` bars a node from a label. The search begins at
-    `start` (N,), or at a node's cheapest label where that is missing or forbidden.
+    `start` (N,), or at each node's cheapest label.
     """
     table = _checked_costs(graph, costs)
-    state = _first_state(table, start)
-    nodes, arcs = graph.nodes, len(graph.heads)
-    move = _Move(
-        *(np.empty(size, np.uint32) for size in (nodes, nodes, arcs, nodes + 1, arcs, arcs)),
-        residual=np.empty(arcs, np.int32),
-        excess=np.empty(nodes, np.int64),
-    )
-    # Plain tuples, because Numba holds the GIL much longer to find the type of a named one.
-    rows, current, room = graph[:5], state[:], move[:]
+    labels, paid = _first_labels(graph, table, start)
+    disturbed = np.zeros_like(labels)  # the last turn on which a node or its neighbour switched
+    # Room for one move's network: the nodes in it, their numbers there, and its compressed rows.
+    members, places, offsets = np.empty((3, graph.nodes + 1), np.uint32)
+    arc_places, heads, opposites = np.empty((3, len(graph.heads)), np.uint32)
+    residual, excess = np.empty_like(graph.capacities), np.empty_like(graph.strengths)
+    # Plain tuples, because Numba holds the GIL longer to find the type of a named one.
+    rows, state, numbers = graph[:4], (labels, paid, disturbed), (members, places, arc_places)
+
     turn = last_switch = 0
     while turn < last_switch + len(table):
-        alpha = turn % len(table)
-        count = _choose(
-            graph.strengths,
-            table[alpha],
-            alpha,
-            turn - len(table),
-            current,
-            move.members,
-            move.places,
-        )
-        if count:
-            _pose(rows, table[alpha], alpha, current, room, count)
-            side = saturate(
-                move.offsets, move.heads, move.opposites, move.residual, move.excess[:count]
-            )
-            if _switch(rows, table[alpha], alpha, turn, current, move.members, side):
+        alpha, alphas_last_turn = turn % len(table), turn - len(table)
+        if count := _choose(graph.strengths, table, alpha, alphas_last_turn, state, numbers):
+            network = offsets, heads, opposites, residual, excess[:count]
+            _pose(rows, table, alpha, state, numbers, network)
+            if _switch(rows, table, alpha, turn, state, members, saturate(*network)):
                 last_switch = turn
         turn += 1
-    return Labelling(
-        state.labels, _energy(graph.offsets, graph.heads, graph.capacities, table, state.labels)
-    )
+    return Labelling(labels, _energy(rows, table, labels))
 
 
 def _checked_costs(graph: Graph, costs: ArrayLike) -> NDArray[np.int32]:
@@ -96,44 +64,52 @@ def _checked_costs(graph: Graph, costs: ArrayLike) -> NDArray[np.int32]:
     return table
 
 
-def _first_state(costs: NDArray[np.int32], start: ArrayLike | None) -> _State:
-    state = _State(*np.zeros((3, costs.shape[1]), np.int32))
+def _first_labels(
+    graph: Graph, costs: NDArray[np.int32], start: ArrayLike | None
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """A label for each node, and what the node pays for it."""
+    labels, paid = np.zeros(graph.nodes, np.int32), costs[0].copy()
+    _take_cheapest(costs, labels, paid)
+    if paid.max(initial=0) >= FORBIDDEN:
+        raise InputError(f"costs forbid every label of node {paid.argmax()}: allow at least one")
     if start is not None:
-        state.labels[:] = as_integers(start, "start", np.int32, costs.shape[1:], 0, len(costs) - 1)
-    _begin(costs, start is None, state.labels, state.paid)
-    if state.paid.max(initial=0) >= FORBIDDEN:
-        raise InputError(f"costs forbid every label of node {state.paid.argmax()}: allow one")
-    return state
+        start = as_integers(start, "start", np.int32, (graph.nodes,), 0, len(costs) - 1)
+        _take_start(graph.strengths, costs, start, labels, paid)
+    return labels, paid
 
 
 @kernel
-def _begin(costs: NDArray, cold: bool, labels: NDArray, paid: NDArray) -> None:
+def _take_cheapest(costs: NDArray, labels: NDArray, paid: NDArray) -> None:
+    for label in range(1, len(costs)):
+        for node in range(len(labels)):
+            labels[node] = label if costs[label, node] < paid[node] else labels[node]
+            paid[node] = min(paid[node], costs[label, node])
+
+
+@kernel
+def _take_start(
+    strengths: NDArray, costs: NDArray, start: NDArray, labels: NDArray, paid: NDArray
+) -> None:
+    """Except where a node must switch to its cheapest label, whatever its neighbours do."""
     for node in range(len(labels)):
-        label, cost = labels[node], costs[labels[node], node]
-        if cold or cost >= FORBIDDEN:
-            for other in range(len(costs)):
-                if costs[other, node] < cost:
-                    label, cost = other, costs[other, node]
-        labels[node], paid[node] = label, cost
+        cost = costs[start[node], node]
+        if cost < FORBIDDEN and cost - paid[node] <= strengths[node]:
+            labels[node], paid[node] = start[node], cost
 
 
 @kernel
 def _choose(
-    strengths: NDArray,
-    costs: NDArray,
-    alpha: int,
-    last_turn: int,
-    state: tuple,
-    members: NDArray,
-    places: NDArray,
+    strengths: NDArray, costs: NDArray, alpha: int, last_turn: int, state: tuple, numbers: tuple
 ) -> int:
-    """Count and list the nodes whose edges could repay a switch to alpha.
+    """Number the nodes whose edges could repay a switch to alpha, and count them.
 
-    There are none if all is around them as alpha's `last_turn` left it.
+    The count is 0 if nothing has disturbed them since alpha's `last_turn`.
     """
     labels, paid, disturbed = state
+    members, places, _ = numbers
     for node in range(len(labels)):
-        worthwhile = (costs[node] < FORBIDDEN) & (costs[node] - paid[node] < strengths[node])
+        cost = costs[alpha, node]
+        worthwhile = (cost < FORBIDDEN) & (cost - paid[node] < strengths[node])
         places[node] = 0 if worthwhile & (labels[node] != alpha) else _OUTSIDE
     count, news = 0, False
     for node in range(len(labels)):
@@ -145,15 +121,18 @@ def _choose(
 
 
 @kernel
-def _pose(graph: tuple, costs: NDArray, alpha: int, state: tuple, move: tuple, count: int) -> None:
-    """Write the network. Every arc is written and only some are kept, which spares a branch."""
-    offsets, heads, opposites, weights, _ = graph
+def _pose(
+    rows: tuple, costs: NDArray, alpha: int, state: tuple, numbers: tuple, network: tuple
+) -> None:
+    """Write the flow network whose source side should switch to alpha."""
+    offsets, heads, opposites, weights = rows
     labels, paid, _ = state
-    members, places, arc_places, move_offsets, move_heads, move_opposites, residual, excess = move
+    members, places, arc_places = numbers
+    move_offsets, move_heads, move_opposites, residual, excess = network
     arcs = move_offsets[0] = np.uint64(0)
-    for place in range(count):
+    for place in range(len(excess)):
         node = members[place]
-        label, gain = labels[node], paid[node] - costs[node]
+        label, gain = labels[node], paid[node] - costs[alpha, node]
         for arc in range(offsets[node], offsets[node + 1]):
             other, weight = heads[arc], weights[arc]
             inside, agree = places[other] != _OUTSIDE, labels[other] == label
@@ -161,6 +140,7 @@ def _pose(graph: tuple, costs: NDArray, alpha: int, state: tuple, move: tuple, c
             # and the cut takes that back from one that switches alone.
             half = (weight + (other < node)) >> 1
             gain += half * (inside > agree) + weight * ((labels[other] == alpha) - (agree > inside))
+            # An arc to the outside is written too, and then overwritten: that spares a branch.
             move_heads[arcs], move_opposites[arcs] = places[other], opposites[arc]
             residual[arcs], arc_places[arc] = weight if agree else half, arcs
             arcs += np.uint64(inside)
@@ -171,7 +151,7 @@ def _pose(graph: tuple, costs: NDArray, alpha: int, state: tuple, move: tuple, c
 
 @kernel
 def _switch(
-    graph: tuple,
+    rows: tuple,
     costs: NDArray,
     alpha: int,
     turn: int,
@@ -180,22 +160,21 @@ def _switch(
     side: NDArray,
 ) -> bool:
     """Give alpha to the members on the source side, and say whether there were any."""
-    offsets, heads = graph[:2]
+    offsets, heads = rows[:2]
     labels, paid, disturbed = state
     switched = False
     for place in range(len(side)):
         if side[place]:
             node, switched = members[place], True
-            labels[node], paid[node], disturbed[node] = alpha, costs[node], turn
+            labels[node], paid[node], disturbed[node] = alpha, costs[alpha, node], turn
             for arc in range(offsets[node], offsets[node + 1]):
                 disturbed[heads[arc]] = turn
     return switched
 
 
 @kernel
-def _energy(
-    offsets: NDArray, heads: NDArray, weights: NDArray, costs: NDArray, labels: NDArray
-) -> int:
+def _energy(rows: tuple, costs: NDArray, labels: NDArray) -> int:
+    offsets, heads, _, weights = rows
     unary = both_ways = 0
     for node in range(len(labels)):
         unary += costs[labels[node], node]

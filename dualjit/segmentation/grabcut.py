@@ -8,7 +8,9 @@ from dualjit.kernels.gmm import Gmm, fit_gmm, log_density
 from dualjit.kernels.graph import Graph, build_graph
 from dualjit.kernels.maxflow import saturate
 
-SMOOTHNESS = 50.0  # gamma: the cost in nats of a cut between two pixels of one colour
+# Gamma: the cost in nats of a cut between two pixels of one colour. The usual 50 suits
+# photographs, but shrinks the small targets of a video to nothing.
+SMOOTHNESS = 6.0
 UNITS_PER_NAT = 64  # capacities are integers
 SAMPLES = 2000  # pixels that a colour model learns from
 EM_ROUNDS = 4  # per iteration; each continues from the last one's model
