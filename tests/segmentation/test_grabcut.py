@@ -36,6 +36,13 @@ def test_any_prior_that_favours_the_box_seeds_the_models(inside, outside):
     assert iou(grabcut(image, np.where(box > 0, inside, outside)), truth) > 0.99
 
 
+def test_a_small_dim_target_does_not_shrink_away():
+    truth = np.pad(np.ones((20, 6), bool), 6)
+    image = np.random.default_rng(0).normal(120, 6, (*truth.shape, 3)) + 20 * truth[..., None]
+    prior = np.pad(np.full((22, 8), 0.5, np.float32), 5)
+    assert iou(grabcut(image.astype(np.uint8), prior), truth) > 0.85
+
+
 def test_certain_pixels_overrule_their_colours():
     image, truth, prior = figure()
     prior[30, 24], prior[8, 10] = 0, 1
