@@ -6,21 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dualjit.errors import InputError
-from dualjit.jit import kernel
+from dualjit.kernels import gmm_loops as loops
 from dualjit.kernels.arguments import as_array, as_count, as_positive
 
-_BLOCK = 512  # colours handled at a time, so that their densities stay in the cache
 _DEAD = 0.01  # of an equal share of the weight
 _NEWBORN = 0.1  # likewise: small, so that a revived component hardly disturbs the others
-_LOG_TINY = np.float32(-60)  # below this, exp gives 0: denormals are slow, here and for callers
-_LOG2_E = np.float32(np.log2(np.e))
-_LOG_NORMALISER = -1.5 * np.log(2 * np.pi)
-# 2 ** t on [-0.5, 0.5], lowest power first
-_EXP2 = tuple(
-    np.polynomial.Chebyshev.interpolate(np.exp2, 5, [-0.5, 0.5])
-    .convert(kind=np.polynomial.Polynomial)
-    .coef.astype(np.float32)
-)
 
 
 class Gmm(NamedTuple):
@@ -42,8 +32,8 @@ def fit_gmm(
     """Fit a mixture to `colours` (N, 3), each of which counts as much as its `weights` (N,).
 
     EM runs from `start`, or from k-means++ seeds, and never lowers the likelihood. No variance,
-    in any direction, is below `min_variance`. Components that `start` has no use for on these
-    colours are seeded again, if that explains the colours better.
+    in any direction, is below `min_variance`, which `start` should respect too. Components that
+    `start` has no use for are seeded again, if that explains the colours better.
     """
     colours = as_array(colours, "colours", np.float32, ("N", 3))
     components, iterations = as_count(components, "components"), as_count(iterations, "iterations")
@@ -58,11 +48,11 @@ def fit_gmm(
 
     def refine(gmm: Gmm) -> Gmm:
         gmm = Gmm(*(part.copy() for part in gmm))
-        moments = np.empty((components, 4, 4))
+        scratch, axes = loops.new_scratch(components), np.empty((3, 3))
         for _ in range(iterations):
-            moments.fill(0)
-            _expect(colours, shares, _factors(gmm), gmm.weights, _scratch(components), moments)
-            _maximise(moments, min_variance, np.empty((2, 3, 3)), *gmm)
+            moments = np.zeros((components, 4, 4))
+            loops.expect(colours, shares, _factors(gmm), gmm.weights, scratch, moments)
+            loops.maximise(moments, min_variance, axes, *gmm)
         return gmm
 
     if start is None:
@@ -79,7 +69,9 @@ def log_density(gmm: Gmm, colours: ArrayLike) -> np.ndarray:
     """The log of the mixture's density at `colours` (N, 3): float32 (N,), finite however far."""
     gmm, colours = _checked(gmm), as_array(colours, "colours", np.float32, ("N", 3))
     peaks, totals = np.empty((2, len(colours)), np.float32)
-    _score(colours, _factors(gmm), gmm.weights, _scratch(len(gmm.weights)), peaks, totals)
+    loops.score(
+        colours, _factors(gmm), gmm.weights, loops.new_scratch(len(gmm.weights)), peaks, totals
+    )
     return peaks + np.log(totals)
 
 
@@ -87,7 +79,7 @@ def component_densities(gmm: Gmm, colours: ArrayLike) -> np.ndarray:
     """Each Gaussian's density, without its weight: float32 (K, N). Below 1e-26 it is 0."""
     gmm, colours = _checked(gmm), as_array(colours, "colours", np.float32, ("N", 3))
     densities = np.empty((len(gmm.weights), len(colours)), np.float32)
-    _densities(colours, _factors(gmm), _scratch(0), densities)
+    loops.evaluate(colours, _factors(gmm), loops.new_scratch(0), densities)
     return densities
 
 
@@ -102,16 +94,12 @@ def _checked(gmm: Gmm, components: int | str = "K") -> Gmm:
 
 def _factors(gmm: Gmm) -> np.ndarray:
     factors = np.empty((len(gmm.weights), 10), np.float32)
-    if not _factorise(*gmm, factors):
+    if not loops.factorise(*gmm, factors):
         raise InputError(
-            "the mixture needs finite means, positive definite covariances, and weights of 0 or more, not all 0"
+            "the mixture needs finite means, positive definite covariances, "
+            "and weights of 0 or more, not all 0"
         )
     return factors
-
-
-def _scratch(components: int) -> np.ndarray:
-    """Rows for one block: three channels, the peak and the total, then one per component."""
-    return np.empty((5 + components, _BLOCK), np.float32)
 
 
 def _seed_dead(
@@ -122,232 +110,15 @@ def _seed_dead(
     dead = weights < _DEAD / len(weights)
     distances = np.full(len(colours), np.inf, np.float32)
     for k in np.flatnonzero(~dead):
-        _approach(colours, means[k], distances)
+        loops.approach(colours, means[k], distances)
     odds = shares if dead.all() else shares * distances
     for k, draw in zip(
         np.flatnonzero(dead), np.random.default_rng(seed).random(dead.sum()), strict=True
     ):
         running = np.cumsum(odds if odds.any() else shares, dtype=np.float64)
         means[k] = colours[running.searchsorted((1 - draw) * running[-1])]
-        _approach(colours, means[k], distances)
+        loops.approach(colours, means[k], distances)
         odds = shares * distances
     weights[dead] = _NEWBORN / len(weights)
     covariances[dead] = np.eye(3) * max(odds.sum() / 3, min_variance)
     return Gmm(weights / weights.sum(), means, covariances)
-
-
-@kernel
-def _approach(colours: np.ndarray, mean: np.ndarray, distances: np.ndarray) -> None:
-    """Lower the squared `distances` of the colours that are nearer to `mean`."""
-    a, b, c = np.float32(mean[0]), np.float32(mean[1]), np.float32(mean[2])
-    for i in range(len(colours)):
-        x, y, z = colours[i, 0] - a, colours[i, 1] - b, colours[i, 2] - c
-        distances[i] = min(distances[i], x * x + y * y + z * z)
-
-
-@kernel
-def _factorise(
-    weights: np.ndarray, means: np.ndarray, covariances: np.ndarray, factors: np.ndarray
-) -> bool:
-    """Per component: the mean, the LDL' factors of the covariance, and the log of the peak."""
-    total = 0.0
-    for k in range(len(weights)):
-        c = covariances[k]
-        yx, zx = c[1, 0] / c[0, 0], c[2, 0] / c[0, 0]
-        y_variance = c[1, 1] - yx * c[1, 0]
-        zy = (c[2, 1] - zx * c[1, 0]) / y_variance
-        z_variance = c[2, 2] - zx * c[2, 0] - zy * zy * y_variance
-        log_peak = _LOG_NORMALISER - 0.5 * np.log(c[0, 0] * y_variance * z_variance)
-        finite = np.isfinite(log_peak + means[k, 0] + means[k, 1] + means[k, 2] + weights[k])
-        if not (finite and c[0, 0] > 0 and y_variance > 0 and weights[k] >= 0):
-            return False
-        values = (
-            means[k, 0],
-            means[k, 1],
-            means[k, 2],
-            yx,
-            zx,
-            zy,
-            0.5 / c[0, 0],
-            0.5 / y_variance,
-            0.5 / z_variance,
-            log_peak,
-        )
-        for i in range(10):
-            factors[k, i] = values[i]
-        total += weights[k]
-    return total > 0
-
-
-@kernel
-def _exp(x: np.float32) -> np.float32:
-    """exp(x) for x < 88, to five digits. Unlike np.exp, it vectorises."""
-    power = x * _LOG2_E
-    whole = np.rint(power)
-    t = power - whole
-    a, b, c, d, e, f = _EXP2
-    scale = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-    value = scale * (a + t * (b + t * (c + t * (d + t * (e + t * f)))))
-    return value if x > _LOG_TINY else np.float32(0)
-
-
-@kernel
-def _load(colours: np.ndarray, first: int, scratch: np.ndarray) -> int:
-    """Copy the block of colours from `first` into one row per channel, and return its length."""
-    count = min(_BLOCK, len(colours) - first)
-    for i in range(count):
-        for channel in range(3):
-            scratch[channel, i] = colours[np.uint64(first + i), channel]
-    return count
-
-
-@kernel
-def _log_gaussian(scratch: np.ndarray, count: int, f: np.ndarray, out: np.ndarray) -> None:
-    x0, y0, z0, yx, zx, zy = f[0], f[1], f[2], f[3], f[4], f[5]
-    x_scale, y_scale, z_scale, log_peak = f[6], f[7], f[8], f[9]
-    for i in range(count):
-        x = scratch[0, i] - x0
-        y = scratch[1, i] - y0 - yx * x
-        z = scratch[2, i] - z0 - zx * x - zy * y
-        out[i] = log_peak - x_scale * x * x - y_scale * y * y - z_scale * z * z
-
-
-@kernel
-def _densities(
-    colours: np.ndarray, factors: np.ndarray, scratch: np.ndarray, densities: np.ndarray
-) -> None:
-    for first in range(0, len(colours), _BLOCK):
-        count = _load(colours, first, scratch)
-        for k in range(len(factors)):
-            out = densities[k, first:]
-            _log_gaussian(scratch, count, factors[k], out)
-            for i in range(count):
-                out[i] = _exp(out[i])
-
-
-@kernel
-def _mix(scratch: np.ndarray, count: int, factors: np.ndarray, weights: np.ndarray) -> None:
-    """Fill in each weighted density and their total, relative to the peak of their logs."""
-    peak, total = scratch[3], scratch[4]
-    for i in range(count):
-        peak[i], total[i] = -np.inf, 0
-    for k in range(len(factors)):
-        row, log_weight = scratch[5 + k], np.float32(np.log(weights[k]))
-        _log_gaussian(scratch, count, factors[k], row)
-        for i in range(count):
-            row[i] += log_weight
-            peak[i] = row[i] if row[i] > peak[i] else peak[i]
-    for k in range(len(factors)):
-        row = scratch[5 + k]
-        for i in range(count):
-            row[i] = _exp(row[i] - peak[i])
-            total[i] += row[i]
-
-
-@kernel
-def _score(
-    colours: np.ndarray,
-    factors: np.ndarray,
-    weights: np.ndarray,
-    scratch: np.ndarray,
-    peaks: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    for first in range(0, len(colours), _BLOCK):
-        count = _load(colours, first, scratch)
-        _mix(scratch, count, factors, weights)
-        for i in range(count):
-            at = np.uint64(first + i)
-            peaks[at], totals[at] = scratch[3, i], scratch[4, i]
-
-
-@kernel
-def _expect(
-    colours: np.ndarray,
-    shares: np.ndarray,
-    factors: np.ndarray,
-    weights: np.ndarray,
-    scratch: np.ndarray,
-    moments: np.ndarray,
-) -> None:
-    """The E step: sum the moments of (1, colour - mean), into a lower triangle per component."""
-    for first in range(0, len(colours), _BLOCK):
-        count = _load(colours, first, scratch)
-        _mix(scratch, count, factors, weights)
-        for i in range(count):
-            scratch[4, i] = shares[np.uint64(first + i)] / scratch[4, i]
-        for k in range(len(factors)):
-            n = sx = sy = sz = xx = yx = yy = zx = zy = zz = np.float32(0)
-            x0, y0, z0 = factors[k, 0], factors[k, 1], factors[k, 2]
-            for i in range(count):
-                r = scratch[5 + k, i] * scratch[4, i]
-                x, y, z = scratch[0, i] - x0, scratch[1, i] - y0, scratch[2, i] - z0
-                rx, ry, rz = r * x, r * y, r * z
-                n, sx, sy, sz = n + r, sx + rx, sy + ry, sz + rz
-                xx, yx, yy = xx + rx * x, yx + ry * x, yy + ry * y
-                zx, zy, zz = zx + rz * x, zy + rz * y, zz + rz * z
-            sums = (n, sx, xx, sy, yx, yy, sz, zx, zy, zz)
-            for i in range(4):
-                for j in range(i + 1):
-                    moments[k, i, j] += sums[i * (i + 1) // 2 + j]
-
-
-@kernel
-def _maximise(
-    moments: np.ndarray,
-    min_variance: float,
-    work: np.ndarray,
-    weights: np.ndarray,
-    means: np.ndarray,
-    covariances: np.ndarray,
-) -> None:
-    """The M step. A component that explains nothing keeps its place, with no weight."""
-    total = 0.0
-    for k in range(len(weights)):
-        total += moments[k, 0, 0]
-    for k in range(len(weights)):
-        m, mass = moments[k], moments[k, 0, 0]
-        weights[k] = mass / total if mass > 1e-20 else 0
-        if weights[k] > 0:
-            for i in range(3):
-                means[k, i] += m[i + 1, 0] / mass
-                for j in range(i + 1):
-                    value = (m[i + 1, j + 1] - m[i + 1, 0] * m[j + 1, 0] / mass) / mass
-                    covariances[k, i, j] = covariances[k, j, i] = value
-        _raise_variances(covariances[k], min_variance, work[0])
-
-
-@kernel
-def _raise_variances(covariance: np.ndarray, least: float, axes: np.ndarray) -> None:
-    """Lift the eigenvalues to `least`, which is the exact M step under that bound.
-
-    Adding to the diagonal instead would be simpler, but can lower the likelihood.
-    """
-    c = covariance
-    for i in range(3):
-        for j in range(3):
-            axes[i, j] = i == j
-    for rotation in range(15):  # Jacobi's method, five sweeps
-        p, q = rotation % 3, (rotation + 1) % 3
-        if abs(c[p, q]) <= 1e-9 * least:
-            continue
-        ratio = (c[q, q] - c[p, p]) / (2 * c[p, q])
-        tan = np.copysign(1.0, ratio) / (abs(ratio) + np.sqrt(ratio * ratio + 1))
-        cos = 1 / np.sqrt(tan * tan + 1)
-        sin = tan * cos
-        for i in range(3):
-            c[i, p], c[i, q] = cos * c[i, p] - sin * c[i, q], sin * c[i, p] + cos * c[i, q]
-        for i in range(3):
-            c[p, i], c[q, i] = cos * c[p, i] - sin * c[q, i], sin * c[p, i] + cos * c[q, i]
-            axes[p, i], axes[q, i] = (
-                cos * axes[p, i] - sin * axes[q, i],
-                sin * axes[p, i] + cos * axes[q, i],
-            )
-    x, y, z = max(c[0, 0], least), max(c[1, 1], least), max(c[2, 2], least)
-    for i in range(3):
-        for j in range(i + 1):
-            c[i, j] = c[j, i] = (
-                x * axes[0, i] * axes[0, j]
-                + y * axes[1, i] * axes[1, j]
-                + z * axes[2, i] * axes[2, j]
-            )
