@@ -11,9 +11,11 @@ from typing import Annotated
 import typer
 
 import dualjit
+from dualjit.cli.demo import demo
 from dualjit.cli.evaluate import evaluate
 from dualjit.cli.export import export
 from dualjit.cli.render import render
+from dualjit.cli.track import track
 from dualjit.errors import DualjitError
 
 app = typer.Typer(
@@ -23,6 +25,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo)
+app.command()(track)
 app.command("eval")(evaluate)
 app.command()(render)
 app.command()(export)

@@ -1,0 +1,1 @@
+"""Benchmarks: `python -m bench.accuracy` and `python -m bench.speed`, from the checkout."""

@@ -1,0 +1,1 @@
+"""How well dualjit tracks: the paper's experiments, our additions, and the peers."""

@@ -1,0 +1,1 @@
+"""How fast dualjit tracks: beside CSRT, as the job grows, and stage by stage."""
