@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from dualjit.io.convert import to_table as to_table
     from dualjit.io.export import export as export
     from dualjit.io.render import render as render
+    from dualjit.io.job import Hooks as Hooks
+    from dualjit.io.job import Job as Job
+    from dualjit.io.run import run as run
     from dualjit.io.saved import load as load
+    from dualjit.io.track import track as track
     from dualjit.records import BACKGROUND as BACKGROUND
     from dualjit.records import Detections as Detections
     from dualjit.records import FrameResult as FrameResult
@@ -31,7 +35,9 @@ _HOMES = {
     "Detections": "records",
     "DualjitError": "errors",
     "FrameResult": "records",
+    "Hooks": "io.job",
     "InputError": "errors",
+    "Job": "io.job",
     "Keyframe": "records",
     "Mask": "records",
     "Tracker": "tracker",
@@ -41,8 +47,10 @@ _HOMES = {
     "keyframes_from_supervision": "io.convert",
     "load": "io.saved",
     "render": "io.render",
+    "run": "io.run",
     "to_supervision": "io.convert",
     "to_table": "io.convert",
+    "track": "io.track",
 }
 __all__ = list(_HOMES)
 

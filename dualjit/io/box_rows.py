@@ -3,12 +3,15 @@
 Files count frames and pixels from 1. What comes out of here counts from 0.
 """
 
+import re
 from pathlib import Path
 
 import numpy as np
 
+from dualjit.boxes import clip, size
 from dualjit.errors import InputError
-from dualjit.io.tables import Table, read_table
+from dualjit.io.tables import Table, from_text_cell, read_table
+from dualjit.limits import MAX_SIDE
 
 # Each column's place in a MOT row, and its names in a header, the most telling first:
 # MOTChallenge's own header has both bb_left and a world coordinate called x.
@@ -28,6 +31,8 @@ _COLUMNS: dict[str, tuple[int | None, str]] = {
     "label": (None, "label classname name category class"),
 }
 _MOT_CLASSES = range(1, 14)
+_CLASS_NUMBER = re.compile(r"-?[0-9]+([.,]0*)?")
+_MAX_COORDINATE = 8 * MAX_SIDE
 
 
 class BoxRows:
@@ -86,6 +91,46 @@ class BoxRows:
         if self.column("right") is not None:
             return np.hstack([low, pair("right", "bottom") - 1])
         return np.hstack([low, low + pair("width", "height")])
+
+    def boxes_in(self, shape: tuple[int, int]) -> np.ndarray:
+        """The boxes, which must have an area and touch an image of `shape`."""
+        boxes = self.boxes()
+        if len(boxes) and (np.abs(boxes[:, :2] + 0.5) <= 0.5).all() and (size(boxes) < 1).all():
+            raise self.table.error(0, "the boxes seem to be fractions of the image. Give pixels")
+        image = f"the {shape[1]}x{shape[0]} image"
+        for bad, problem in (
+            (np.abs(boxes) > _MAX_COORDINATE, f"is far larger than {image}, or far from it"),
+            (size(boxes) < 1e-3, "has no area. Its width and height must be above 0"),
+            (size(clip(boxes, shape)) <= 0, f"lies outside {image}. Is it of another video?"),
+        ):
+            if bad.any():
+                row = int(bad.any(axis=1).argmax())
+                (left, top), (width, height) = boxes[row, :2] + 1, size(boxes[row])
+                raise self.table.error(
+                    row, f"the box of {width:g}x{height:g} at ({left:g}, {top:g}) {problem}"
+                )
+        return boxes
+
+    def labels(self) -> list[str | None]:
+        """Each row's label. A class that is a number is not one."""
+        texts = self.texts("label").tolist()
+        if self.column("label") == self.column("class"):
+            texts = ["" if _CLASS_NUMBER.fullmatch(text) else text for text in texts]
+        return [from_text_cell(text) or None for text in texts]
+
+    def scored(self) -> np.ndarray:
+        """The rows that count by MOTChallenge's rules for a truth file."""
+        scored = self.numbers("score", 1) != 0
+        return scored & (self.numbers("class", 1) == 1) if self.has_classes() else scored
+
+    def check_length(self, frames: np.ndarray, length: int | None) -> None:
+        if length is not None:
+            cure = f"Remove such rows, or add --frames 1:{length}"
+            self.refuse(frames >= length, "frame", f"frame {{}} is past the last, {length}. {cure}")
+
+    def refuse(self, bad: np.ndarray, name: str, problem: str) -> None:
+        if bad.any():
+            self.table.refuse(bad, self._required(name), problem)
 
     def has_classes(self) -> bool:
         """Whether these are rows of MOT16/17/20 truth, which end in a class and a visibility."""

@@ -1,8 +1,9 @@
 """What every source of frames offers, and what they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ class Source(ABC):
     shape: tuple[int, int]  # height, width
     length: int | None = None  # None for a camera or a stream, which can be read only once
     stated_fps: float | None = None
+    deep: bool = False  # its files have more than 8 bits, and are scaled by `levels`
     notices: tuple[str, ...] = ()  # oddities that the user should hear of
 
     @property
@@ -42,9 +44,22 @@ class Source(ABC):
         """Seconds since frame 0."""
         return index / self.fps
 
-    @abstractmethod
     def read(self, index: int) -> np.ndarray:
         """Exactly the image that `frames` gives at `index`. Safe to call from any thread."""
+        image = self._read_as_stored(index)
+        return image if image.dtype == np.uint8 else to_8_bits(image, self.levels)
+
+    @cached_property
+    def levels(self) -> tuple[float, float]:
+        """The values of a deep frame that become 0 and 255: the range that a few frames use."""
+        ends = []
+        for index in np.unique(np.linspace(0, (self.length or 1) - 1, 9, dtype=int)):
+            with suppress(InputError):  # a bad frame is reported when its turn comes
+                sample = np.nan_to_num(self._read_as_stored(int(index)), posinf=0, neginf=0)
+                # Quantiles, or one hot pixel would turn the rest black.
+                ends += list(np.quantile(sample, (1e-5, 1 - 1e-5)))
+        low, high = float(min(ends, default=0)), float(max(ends, default=0))
+        return low, high if high > low else low + 1
 
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
         """The frames from `start` to before `stop`, or to the end."""
@@ -59,6 +74,10 @@ class Source(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @abstractmethod
+    def _read_as_stored(self, index: int) -> np.ndarray:
+        """A frame in RGB, at the depth of its file."""
 
     def _check_index(self, index: int) -> None:
         if not 0 <= index < (self.length or 0):
@@ -90,18 +109,6 @@ def check_fps(fps: float, name: str) -> float:
     if not 0 < fps <= MAX_FPS:
         raise InputError(f"{name} is {fps:g}. Give frames per second, above 0 and up to {MAX_FPS}")
     return float(fps)
-
-
-def range_in_use(read: Callable[[int], np.ndarray], length: int) -> tuple[float, float]:
-    """The darkest and brightest value of a few deep frames, spread over the sequence."""
-    ends = []
-    for index in np.unique(np.linspace(0, length - 1, 9, dtype=int)):
-        with suppress(InputError):  # a bad frame is reported when its turn comes
-            sample = read(int(index))
-            # Quantiles, or one hot pixel would turn the rest black.
-            ends += list(np.quantile(np.nan_to_num(sample, posinf=0, neginf=0), (1e-4, 1 - 1e-4)))
-    low, high = float(min(ends, default=0)), float(max(ends, default=0))
-    return low, high if high > low else low + 1
 
 
 def to_8_bits(image: np.ndarray, levels: tuple[float, float]) -> np.ndarray:

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from statistics import median_low
@@ -15,7 +14,7 @@ from natsort import natsorted
 from PIL import Image
 
 from dualjit.errors import InputError
-from dualjit.io.frames import Source, check_size, range_in_use, to_8_bits
+from dualjit.io.frames import Source, check_size
 
 IMAGE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".bmp", ".webp"),
@@ -58,7 +57,7 @@ def read_image(path: Path) -> np.ndarray:
     try:
         # Not imread, which on Windows cannot open a path in another script.
         data = np.fromfile(path, np.uint8)
-        image = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except cv2.error:
@@ -66,8 +65,8 @@ def read_image(path: Path) -> np.ndarray:
     if image is None:
         raise InputError(f"{path} is damaged, or is not an image. Replace it with a good copy")
     if image.dtype != np.uint8:
-        return image[..., ::-1]
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB, dst=image)
+        return np.dstack([image] * 3) if image.ndim == 2 else image[..., 2::-1]
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB if image.ndim == 2 else cv2.COLOR_BGR2RGB)
 
 
 class ImageFolder(Source):
@@ -81,33 +80,25 @@ class ImageFolder(Source):
             strays = [p.name for p in paths if number_in(p) is None]
             self.notices = (f"Not taken as frames, having no number: {', '.join(strays[:5])}",)
             paths = numbered
-        self._paths = dict(zip(_frame_indices(paths), paths, strict=True))
-        self.length: int = max(self._paths) + 1
-        self.shape = check_size(read_image(paths[0]).shape, paths[0])
+        self.paths = dict(zip(_frame_indices(paths), paths, strict=True))
+        self.length: int = max(self.paths) + 1
+        first = read_image(paths[0])
+        self.shape, self.deep = check_size(first.shape, paths[0]), first.dtype != np.uint8
 
     def frame_name(self, index: int) -> str:
-        return self._paths[index].stem if index in self._paths else super().frame_name(index)
+        return self.paths[index].stem if index in self.paths else super().frame_name(index)
 
-    def read(self, index: int) -> np.ndarray:
-        image = self._read_deep(index)
-        return image if image.dtype == np.uint8 else to_8_bits(image, self.levels)
-
-    @cached_property
-    def levels(self) -> tuple[float, float]:
-        """The values of a deep image that become 0 and 255."""
-        return range_in_use(self._read_deep, self.length)
-
-    def _read_deep(self, index: int) -> np.ndarray:
+    def _read_as_stored(self, index: int) -> np.ndarray:
         self._check_index(index)
-        if index not in self._paths:
-            before = max(i for i in self._paths if i < index)
-            path = self._paths[before]
+        if index not in self.paths:
+            before = max(i for i in self.paths if i < index)
+            path = self.paths[before]
             raise InputError(
                 f"{self._folder}: frame {index + 1} is missing. After {path.name} there is no "
                 f"image numbered {(number_in(path) or 0) + index - before}. Restore it, "
                 "renumber the files, or leave the gap out with --frames"
             )
-        path = self._paths[index]
+        path = self.paths[index]
         return self._check_shape(read_image(path), str(path))
 
 

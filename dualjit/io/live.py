@@ -1,13 +1,16 @@
 """Cameras and network streams: frames that come once, for as long as they last."""
 
+import errno
 import re
 import time
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 
 from dualjit.errors import InputError
 from dualjit.io.frames import MAX_FPS, Frame, Source, check_size
@@ -38,22 +41,27 @@ def without_secrets(address: str) -> str:
     return f"{scheme}://{re.sub(r'=[^&]*', '=***', rest)}"
 
 
+def live_name(address: str) -> str:
+    if is_camera(address):
+        return f"camera{address.removeprefix('/dev/video')}"
+    host_and_path = re.split(r"[?=]", without_secrets(address).split("://")[1])[0]
+    return re.sub(r"\W+", "-", host_and_path).strip("-")[:60] or "stream"
+
+
 class LiveSource(Source):
     def __init__(self, address: str) -> None:
         self.location = without_secrets(address)
+        self.name = live_name(address)
         if is_camera(address):
-            number = int(address.removeprefix("/dev/video"))
-            self.name, self._images = f"camera{number}", self._camera(number)
+            self._images = self._camera(int(address.removeprefix("/dev/video")))
         else:
-            host_and_path = re.split(r"[?=]", self.location.split("://")[1])[0]
-            self.name = re.sub(r"\W+", "-", host_and_path).strip("-")[:60] or "stream"
             self._images = self._stream(address)
         first = next(self._images, None)
         if first is None:
             raise InputError(f"{self.location} sent no frame")
         self._first, self.shape = first, check_size(first[1].shape, self.location)
 
-    def read(self, index: int) -> np.ndarray:
+    def _read_as_stored(self, index: int) -> np.ndarray:
         raise InputError(f"{self.location} is live, so its frames cannot be read again")
 
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
@@ -93,15 +101,23 @@ class LiveSource(Source):
                     raise InputError(f"{self.location} holds no video")
                 if "jpeg" not in container.format.name:  # for which FFmpeg makes up a rate
                     self.stated_fps = frame_rate(container.streams.video[0])
-                for packet in container.demux(video=0):
-                    try:
-                        frames = packet.decode()
-                    except av.InvalidDataError:  # a glitch must not end hours of recording
-                        continue
-                    yield from ((frame.time, to_rgb(frame)) for frame in frames)
+                tick = float(container.streams.video[0].time_base or 0)
+                decoder = container.streams.video[0].codec_context
+                for packet in chain(_until_hang_up(container), [None]):
+                    with suppress(av.InvalidDataError):  # a glitch must not end hours of work
+                        for frame in decoder.decode(packet):
+                            yield None if frame.pts is None else frame.pts * tick, to_rgb(frame)
         except (av.FFmpegError, UnicodeError) as error:
             # The error's own text has the address in it, password and all.
             reason = getattr(error, "strerror", "the address is malformed")
             if isinstance(error, av.ExitError):
                 reason = f"nothing came for {PATIENCE:g} seconds"
             raise InputError(f"cannot read the stream {self.location}: {reason}") from None
+
+
+def _until_hang_up(container: InputContainer) -> Iterator[av.Packet]:
+    try:
+        yield from (packet for packet in container.demux(video=0) if packet.size)
+    except av.FFmpegError as error:
+        if error.errno != errno.EIO:  # FFmpeg's word for a server that closes the connection
+            raise

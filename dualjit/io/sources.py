@@ -6,13 +6,12 @@ from pathlib import Path
 from natsort import natsorted
 
 from dualjit.errors import InputError
-from dualjit.io.frames import Frame, Source, check_fps
+from dualjit.io.frames import Source, check_fps
 from dualjit.io.images import IMAGE_SUFFIXES, ImageFolder, files_in, number_in
-from dualjit.io.live import LiveSource, is_camera, is_stream
+from dualjit.io.live import LiveSource, is_camera, is_stream, live_name
+from dualjit.io.results import OVERLAY, RUN
 from dualjit.io.settings import SequenceInfo, read_seqinfo
 from dualjit.io.video import VIDEO_SUFFIXES, VideoFile
-
-__all__ = ["Frame", "Location", "Source", "find_sequences", "is_live", "open_source"]
 
 Location = str | int | os.PathLike[str]
 
@@ -40,6 +39,14 @@ def open_source(location: Location, fps: float | None = None) -> Source:
     return source
 
 
+def source_name(location: Location) -> str:
+    """The `name` that the source will have, without opening it."""
+    if is_live(location):
+        return live_name(str(location))
+    path = absolute(str(location))
+    return path.name if path.is_dir() else path.stem
+
+
 def absolute(path: str | os.PathLike[str]) -> Path:
     """The full path, under the name that the user knows: links are not followed."""
     return Path(os.path.abspath(path))  # noqa: PTH100
@@ -49,11 +56,11 @@ def find_sequences(location: Location) -> list[str]:
     """The sources in a data set's root, or else just `location`."""
     path = Path(str(location))
     found = [] if is_live(location) or not path.is_dir() else _sequences_under(path, depth=3)
-    return [str(sequence) for sequence in found or [location]]
+    return [str(location)] if found in ([], [path]) else [str(sequence) for sequence in found]
 
 
 def _sequences_under(folder: Path, depth: int) -> list[Path]:
-    if (folder / "run.json").exists():  # a result, whose overlay video is no source
+    if (folder / RUN).exists():  # a result, whose overlay video is no source
         return []
     if (folder / "seqinfo.ini").exists() or (folder / "img1").is_dir():
         return [folder]
@@ -75,6 +82,8 @@ def _sequences_under(folder: Path, depth: int) -> list[Path]:
 def _media_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """The images and the videos. Beside a video, only numbered images can be frames."""
     images, videos = files_in(folder, IMAGE_SUFFIXES), files_in(folder, VIDEO_SUFFIXES)
+    if (folder / RUN).exists():
+        videos = [video for video in videos if video.name != OVERLAY]
     if videos and sum(number_in(image) is not None for image in images) < 2:
         return [], videos
     return images, videos

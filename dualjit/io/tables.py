@@ -21,7 +21,10 @@ MOT_COLUMNS = 10
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_FORMULA = re.compile(r"'*\s*[-+=@]")
 _TEXT = np.dtypes.StringDType()
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its line
 
 
 def read_text(path: Path) -> str:
@@ -96,16 +99,14 @@ class Table:
 
     def _with_decimal_points(self, column: int, name: str) -> np.ndarray:
         cells = np.strings.replace(self.cells[:, column], "\N{MINUS SIGN}", "-")
-        commas = np.strings.find(cells, ",") >= 0
-        if not commas.any():
-            return cells
-        unclear = np.strings.find(cells, ".") >= 0 if self._has_decimal_commas else commas
+        mark = "," if self._has_decimal_commas else "."
+        unclear = np.strings.find(cells, "." if mark == "," else ",") >= 0
         self.refuse(
             unclear,
             column,
             f"the {name} {{}} is ambiguous. Use one decimal mark, and no thousands separator",
         )
-        return np.strings.replace(cells, ",", ".")
+        return np.strings.replace(cells, mark, ".")
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
@@ -117,48 +118,60 @@ def read_table(path: Path | str) -> Table:
     """Read a table of mostly numbers, whatever its delimiter. Titles and comments are skipped."""
     path = Path(path)
     lines = read_text(path).split("\n")
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _numbers_split_by(delimiter, lines))
-    rows = _rows(path, lines, delimiter)
-    above: list[tuple[int, list[str]]] = []
-    for line, cells in rows:
-        if _is_data(cells):
-            rows = chain([(line, cells)], rows)
-            break
-        above.append((line, cells))
-    else:
-        cells = []
-    header = max((names for _, names in reversed(above)), key=_filled, default=[])
-    if _filled(header) < 4:
-        if above and not cells:
-            raise InputError(f"{path}, line {above[0][0]}: expected a header or a row of numbers")
-        header = []
-    width = min(len(header) or max(len(cells), MOT_COLUMNS), MAX_COLUMNS)
+    delimiter = max(_DELIMITERS, key=lambda delimiter: _fit(delimiter, lines))
+    header, rows = _split_header(path, _rows(path, lines, delimiter))
+    first = list(islice(rows, 1))
+    width = min(len(header) or max([MOT_COLUMNS, *(len(row[1]) for row in first)]), MAX_COLUMNS)
     names = tuple(re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower()) for name in header)
-    return Table(path, names, *_pack(path, (row for row in rows if row[1] != header), width))
+    # Files that were joined repeat the header.
+    rows = (row for row in chain(first, rows) if row[1] != header)
+    return Table(path, names, *_pack(path, rows, width))
 
 
-def _numbers_split_by(delimiter: str, lines: list[str]) -> tuple[int, int]:
-    """How well a delimiter fits the first lines: the numbers, then the cells, that it gives."""
+def as_text_cell(text: str) -> str:
+    """Behind an apostrophe, if a spreadsheet would otherwise take it for a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_text_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _fit(delimiter: str, lines: list[str]) -> tuple[bool, int, int]:
+    """How well a delimiter splits the first lines: into a header, and into numbers."""
     sample = islice((line[:1000] for line in lines if line.strip()), 50)
-    cells = [cell.strip(" \t\"'") for line in sample for cell in line.split(delimiter)]
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells), _filled(cells)
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def _is_data(cells: list[str]) -> bool:
+    rows = [[cell.strip(" \t\"'") for cell in line.split(delimiter)] for line in sample]
+    cells = [cell for row in rows for cell in row]
     numbers = sum(bool(_NUMBER.fullmatch(cell[:40])) for cell in cells)
-    return numbers > 0 and (2 * numbers >= _filled(cells) or bool(_NUMBER.fullmatch(cells[0][:40])))
+    # The header comes first, as the code of a mask can hold many digits between semicolons.
+    return numbers > 0 and any(map(_is_plain_header, rows)), numbers, delimiter != " "
 
 
-def _rows(path: Path, lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _split_header(path: Path, rows: Rows) -> tuple[list[str], Rows]:
+    """The line of names before the data, if there is one, and the data."""
+    header: list[str] = []
+    title = None
+    for line, cells in rows:
+        numbers = [bool(_NUMBER.fullmatch(cell[:40])) for cell in cells]
+        if numbers[0] or sum(numbers) >= (1 if header else 3):
+            return header, chain([(line, cells)], rows)
+        title = title or line
+        if not any(numbers) and sum(map(bool, cells)) >= 4:
+            header = max(cells, header, key=_is_plain_header)
+    if title and not header:
+        raise InputError(f"{path}, line {title}: expected a header or a row of numbers")
+    return header, rows
+
+
+def _rows(path: Path, lines: list[str], delimiter: str) -> Rows:
     """Each row that holds something, with its line. No cell spans lines."""
     for number, line in enumerate(lines, 1):
         if '"' in line:
+            reader = csv.reader([line, ""], delimiter=delimiter, skipinitialspace=True)
             try:
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                cells = next(reader)
+                if reader.line_num > 1:
+                    raise csv.Error("a quote is not closed. Keep each row on one line")
             except csv.Error as error:
                 raise InputError(f"{path}, line {number}: {error}") from None
         else:
@@ -166,23 +179,22 @@ def _rows(path: Path, lines: list[str], delimiter: str) -> Iterator[tuple[int, l
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and cells[0].startswith("#") and not _is_commented_header(cells):
+        # NumPy writes its header behind a #.
+        if cells and cells[0].startswith("#") and not _is_plain_header(cells):
             continue
         if cells:
             yield number, cells[1:] if cells[0] == "#" and delimiter == " " else cells
 
 
-def _is_commented_header(cells: list[str]) -> bool:
-    """NumPy writes its header behind a #."""
+def _is_plain_header(cells: list[str]) -> bool:
     names = [cell.strip("#<> ").lower() for cell in cells]
-    return "frame" in names[:2] and len(names) >= 5
+    return "frame" in names[:2] and len(names) >= 5 and not any("," in name for name in names)
 
 
-def _pack(
-    path: Path, rows: Iterator[tuple[int, list[str]]], width: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _pack(path: Path, rows: Rows, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Cells and lines as arrays, filled in chunks as lists of strings are four times the size."""
-    chunks, lines = [np.empty((0, width), _TEXT)], []
+    chunks: list[np.ndarray] = [np.empty((0, width), _TEXT)]
+    lines = []
     while chunk := list(islice(rows, 10_000)):
         for line, cells in chunk:
             if len(cells) > width:

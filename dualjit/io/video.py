@@ -8,8 +8,7 @@ import threading
 from array import array
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
-from functools import cached_property
+from contextlib import closing, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -18,18 +17,19 @@ import numpy as np
 from av.container import InputContainer
 
 from dualjit.errors import InputError
-from dualjit.io.frames import MAX_FPS, Frame, Source, check_size, range_in_use, to_8_bits
+from dualjit.io.frames import MAX_FPS, Source, check_size
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
     *(".wmv", ".flv", ".ogv", ".3gp", ".mxf", ".h264", ".y4m"),
 }
 _NO_STAMP = -(2**63)
+_SLACK = 0.5  # seconds by which the sound may outlast the picture
 
 
 def to_rgb(frame: av.VideoFrame, deep: bool = False) -> np.ndarray:
     """The frame as a player shows it."""
-    image = frame.to_ndarray(format="gray16le" if deep else "rgb24")
+    image: np.ndarray = frame.to_ndarray(format="gray16le" if deep else "rgb24")
     image = np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
     return np.dstack([image] * 3) if deep else image
 
@@ -44,6 +44,7 @@ class VideoFile(Source):
         self._path, self.location, self.name = path, str(path), path.stem
         self._lock = threading.Lock()
         self._reader: Generator[av.VideoFrame, None, None] | None = None
+        self._stamps, self._key_stamps = array("q"), array("q")
         self._position = 0  # the frame that the reader gives next
         try:
             self._survey()
@@ -58,32 +59,13 @@ class VideoFile(Source):
             return super().timestamp(index)
         return float((self._times[index] - self._times[0]) * self._tick)
 
-    def read(self, index: int) -> np.ndarray:
-        return self._finish(self._read_deep(index))
-
-    def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
-        with closing(self._decode(start)) as decoded:
-            for index, frame in zip(range(self.length)[start:stop], decoded, strict=False):
-                yield Frame(index, self.timestamp(index), self._finish(self._image(frame, index)))
-
     def close(self) -> None:
         with self._lock:
             if self._reader:
                 self._reader.close()
             self._reader = None
 
-    @cached_property
-    def levels(self) -> tuple[float, float]:
-        """The values of a deep grey video that become 0 and 255."""
-        return range_in_use(self._read_deep, self.length)
-
-    def _finish(self, image: np.ndarray) -> np.ndarray:
-        return to_8_bits(image, self.levels) if self._deep else image
-
-    def _image(self, frame: av.VideoFrame, index: int) -> np.ndarray:
-        return self._check_shape(to_rgb(frame, self._deep), f"{self._path}: frame {index + 1}")
-
-    def _read_deep(self, index: int) -> np.ndarray:
+    def _read_as_stored(self, index: int) -> np.ndarray:
         self._check_index(index)
         with self._lock:
             reader, self._reader = self._reader, None  # one that fails is not used again
@@ -92,7 +74,7 @@ class VideoFile(Source):
                 reader, self._position = self._decode(index), index
             frame = next(islice(reader, index - self._position, None))
             self._reader, self._position = reader, index + 1
-            return self._image(frame, index)
+            return self._check_shape(to_rgb(frame, self.deep), f"{self._path}: frame {index + 1}")
 
     def _open(self) -> InputContainer:
         container = av.open(str(self._path), metadata_errors="replace")
@@ -108,12 +90,14 @@ class VideoFile(Source):
             stream = container.streams.video[0]
             check_size((stream.height, stream.width), self._path)
             self.stated_fps, self._tick = frame_rate(stream), float(stream.time_base or 0)
-            promised = stream.frames or int((container.duration or 0) / av.time_base * self.fps)
+            promised = (stream.duration or 0) * self._tick or (
+                container.duration or 0
+            ) / av.time_base
             first = self._list_packets(container)
             reordered = stream.codec_context.has_b_frames
         if not first:
             raise InputError(f"{self._path} has no frame that can be decoded")
-        self._deep = first[0].format.name.startswith("gray1")
+        self.deep = first[0].format.name.startswith("gray1")
         self.shape = to_rgb(first[0]).shape[:2]
 
         stamps = np.array(self._stamps)
@@ -130,15 +114,15 @@ class VideoFile(Source):
         keys = np.flatnonzero(np.isin(stamps, self._key_stamps) & self._seekable)
         self._keys = sorted({0, *keys.tolist()})
         self.length: int = len(stamps)
-        if promised > 1.1 * self.length + 2:
+        lasts = self.timestamp(self.length - 1) + 1 / self.fps
+        if promised > lasts + _SLACK + self._seekable * max(self._times[0] * self._tick, 0):
             self.notices = (
-                f"{self._path} may be cut off: its header suggests {promised} frames, "
-                f"and it has {self.length}",
+                f"{self._path} may be cut off: its header gives {promised:.1f} s, but its "
+                f"{self.length} frames last {lasts:.1f} s",
             )
 
     def _list_packets(self, container: InputContainer) -> list[av.VideoFrame]:
         """List the packets' stamps, and decode the first few frames to compare them with."""
-        self._stamps, self._key_stamps = array("q"), array("q")
         first: list[av.VideoFrame] = []
         for packet in container.demux(container.streams.video[0]):
             if packet.size and not packet.is_discard:
@@ -209,7 +193,7 @@ class VideoFile(Source):
                 decoder.skip_frame = "NONREF" if early else "DEFAULT"
             started |= packet.is_keyframe
             # A recording may begin in the middle of a group of pictures.
-            with suppress() if started else suppress(av.InvalidDataError):
+            with nullcontext() if started else suppress(av.InvalidDataError):
                 yield from decoder.decode(packet)
 
 

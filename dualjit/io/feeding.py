@@ -1,0 +1,103 @@
+"""Feeding a job's frames to a Tracker."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from dualjit.errors import InputError
+from dualjit.io.background_work import ahead
+from dualjit.io.frames import Frame, Source
+from dualjit.io.inputs import Inputs
+from dualjit.io.job import core_count
+from dualjit.records import FrameResult
+from dualjit.tracker import Tracker
+
+_BUFFER_BYTES = 96 * 2**20
+
+
+class Step(NamedTuple):
+    """The results that one frame set free; or, with no frame, the last ones."""
+
+    frame: Frame | None
+    results: list[FrameResult]
+
+
+def new_tracker(inputs: Inputs) -> Tracker:
+    return Tracker(
+        inputs.job.config,
+        fps=inputs.source.fps,
+        threads=inputs.job.threads,
+        detector=inputs.detector,
+        roi=inputs.roi,
+        background=inputs.background,
+        first_frame=inputs.job.start,
+    )
+
+
+def is_threaded(inputs: Inputs) -> bool:
+    return (inputs.job.threads or core_count()) > 1
+
+
+def frames_that_fit(source: Source) -> int:
+    """How many frames may be held in a buffer."""
+    return max(2, _BUFFER_BYTES // (3 * source.shape[0] * source.shape[1]))
+
+
+def preview_indices(tracker: Tracker, frames: range) -> list[int]:
+    """Which of `frames`, in the order of tracking, the tracker would like to see first."""
+    return [frames[offset] for offset in tracker.preview_frames if offset < len(frames)]
+
+
+def show_preview(tracker: Tracker, source: Source, indices: Sequence[int]) -> int:
+    """Show the tracker those frames that can be read, and say how many they were."""
+    images: dict[int, np.ndarray] = {}
+    with suppress(InputError):  # the run reports a bad frame when it gets there
+        for index in sorted(indices):
+            images[index] = source.read(index)
+    if images:
+        tracker.preview([images[index] for index in indices if index in images])
+    return len(images)
+
+
+def decoded_ahead(inputs: Inputs, frames: Iterable[Frame]) -> Generator[Frame, None, None]:
+    # A segment is solved in one go, and the next one should be decoded meanwhile.
+    depth = min(inputs.job.config.segment_frames + 2, frames_that_fit(inputs.source))
+    if inputs.live:
+        yield from ahead(frames, depth, inputs.hooks.should_stop)
+    else:
+        yield from ahead(frames, depth) if is_threaded(inputs) else frames
+
+
+def steps(tracker: Tracker, inputs: Inputs) -> Generator[Step, None, None]:
+    """Track from the tracker's next frame to the job's last.
+
+    At a frame that cannot be read, the results before it still come, and then the error.
+    """
+    damage = None
+    with closing(decoded_ahead(inputs, inputs.source.frames(tracker.frame, inputs.stop))) as frames:
+        while True:
+            try:
+                frame = next(frames, None)
+            except InputError as error:
+                frame, damage = None, error
+            if frame is None:
+                break
+            results = tracker.update(
+                frame.image,
+                inputs.keyframes.get(frame.number),
+                None if inputs.detections is None else inputs.detections.at(frame.number),
+            )
+            yield _step(tracker, inputs, frame, results)
+    yield _step(tracker, inputs, None, tracker.flush())
+    if damage:
+        raise damage
+
+
+def _step(
+    tracker: Tracker, inputs: Inputs, frame: Frame | None, results: list[FrameResult]
+) -> Step:
+    for notice in tracker.take_notices():
+        inputs.hooks.warn(notice)
+    return Step(frame, results)
