@@ -34,7 +34,7 @@ def failures(bench: Bench) -> str:
             set(outcome.errors) - set(switches), key=lambda e: (e.first - e.last, e.first)
         )
         worst = (switches[: _ROWS // 3] + longest)[:_ROWS]
-        name = f"failures-{sequence}.jpg"
+        name = f"failures-{sequence}.png"
         if worst:
             _sheet(sequence, outcome, worst).savefig(bench.folder / name)
         rows.append(
