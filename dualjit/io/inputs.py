@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dualjit.arguments import checked_keyframes
 from dualjit.errors import InputError
 from dualjit.io.detections import DetectionFile
 from dualjit.io.frames import Source, size_text, to_8_bits
@@ -132,7 +133,7 @@ class Inputs:
     def _given_keyframes(self) -> Keyframes:
         init, source, zero_based = self.job.init, self.source, self.job.zero_based
         if isinstance(init, Mapping):
-            return by_frame(_from_python(init, self._length))
+            return by_frame(_from_python(init, source.shape, self._length))
         if init is None:
             return {}
         if is_label_images(Path(init)):
@@ -202,14 +203,15 @@ def _with_default_targets(job: Job) -> Job:
     return replace(job, detector="motion")
 
 
-def _from_python(init: GivenKeyframes, length: int | None) -> Iterator[tuple[int, Keyframe]]:
+def _from_python(
+    init: GivenKeyframes, shape: tuple[int, int], length: int | None
+) -> Iterator[tuple[int, Keyframe]]:
     for frame, group in init.items():
-        items: Any = group
-        if isinstance(group, Mapping):
-            items = [Keyframe(target, box) for target, box in group.items()]  # type: ignore[arg-type]
-        for keyframe in items:
-            if not isinstance(keyframe, Keyframe):
-                raise InputError("init goes by frame, then by id: {0: {1: (x1, y1, x2, y2)}}")
+        try:
+            keyframes = checked_keyframes(group, shape, frame)
+        except InputError as error:
+            raise InputError(f"init, which is {{frame: boxes}}: {error}") from None
+        for keyframe in keyframes:
             if frame < 0 or frame - (keyframe.state == "end") >= (length or np.inf):
                 raise InputError(f"init has frame {frame}, outside the source's {length} frames")
             yield frame, keyframe

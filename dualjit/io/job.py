@@ -2,20 +2,20 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from dualjit.arguments import GivenBoxes
 from dualjit.config import Config
 from dualjit.errors import InputError
 from dualjit.io.sources import Location, absolute, is_live
-from dualjit.records import Keyframe
 
 File = str | os.PathLike[str]
-GivenKeyframes = Mapping[int, Mapping[int, Sequence[float]] | Iterable[Keyframe]]
+GivenKeyframes = Mapping[int, GivenBoxes]
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,15 @@ def test_the_python_call_is_lazy(scene, tmp_path):
     assert len(seen) < 100
 
 
+@pytest.mark.parametrize(
+    ("init", "message"),
+    [({1: (5, 5, 9, 9)}, "frame: boxes"), ({65: {1: (5, 5, 9, 9)}}, "65 frames")],
+)
+def test_the_python_call_refuses_bad_input_at_once(sequence, init, message):
+    with pytest.raises(dualjit.InputError, match=message):
+        dualjit.track(sequence, init=init)
+
+
 def test_detections_come_next_and_the_motion_detector_last(cli, scene, sequence, tmp_path):
     folder = shutil.copytree(sequence, tmp_path / "copy", ignore=lambda *_: ["init.txt"])
     assert "motion detector" in cli(folder, "-o", tmp_path / "a", "--frames", "1:5")[1]
