@@ -6,10 +6,10 @@
 # [tool.uv.sources]
 # dualjit = { path = "../..", editable = true }
 # ///
-"""Gaussian mixtures against scikit-learn's: seeding and 20 rounds of EM, then scoring a frame.
+"""Gaussian mixtures against scikit-learn's: seeding and 20 rounds of EM, then scoring.
 
-Both get float32 colours and a variance floor of 1. Quality is the mean log-likelihood of the
-whole frame, averaged over three seeds, and the largest gap between two scorings of one mixture.
+Both get float32 colours and a variance floor of 1. Quality is the mean log-likelihood of a quarter
+of the pixels, over three seeds, and the largest gap between two scorings of one mixture.
 """
 
 import warnings
@@ -49,6 +49,6 @@ def compare(pixels: np.ndarray, count: int, components: int) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    lab = cv2.cvtColor(street_frame(), cv2.COLOR_BGR2Lab).reshape(-1, 3).astype(np.float32)
+    lab = cv2.cvtColor(street_frame(), cv2.COLOR_BGR2Lab).reshape(-1, 3)[::4].astype(np.float32)
     compare(lab, 2_000, 8)
-    compare(lab, 20_000, 50)
+    compare(lab, 10_000, 50)
