@@ -8,12 +8,20 @@ from dualjit.errors import InputError
 
 Mode = Literal["joint", "track", "seg"]
 
-ADDITIONS = ("occlusion", "pixel_background", "ground_plane", "motion_model", "anchoring")
+ADDITIONS = (
+    "pixel_evidence",
+    "occlusion",
+    "pixel_background",
+    "ground_plane",
+    "motion_model",
+    "anchoring",
+    "pixel_boundaries",
+)
 """The switches for what we add to the paper."""
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": dict.fromkeys(ADDITIONS, False),
+    "paper": dict.fromkeys(ADDITIONS, False) | {"spatial_smoothness": 1, "temporal_smoothness": 5},
 }
 
 
@@ -26,14 +34,18 @@ class Config(BaseModel):
     segment_frames: int = Field(10, ge=1, le=100)
     max_iterations: int = Field(20, ge=1, le=1000)
     agreement: float = Field(0.8, gt=0, le=1)
+    spatial_smoothness: float = Field(2.0, ge=0, le=1000)
+    temporal_smoothness: float = Field(2.0, ge=0, le=1000)
     count: int | None = Field(None, ge=1)
     reidentify: bool = False
 
+    pixel_evidence: bool = True
     occlusion: bool = True
     pixel_background: bool = True
     ground_plane: bool = True
     motion_model: bool = True
     anchoring: bool = True
+    pixel_boundaries: bool = True
 
     def __init__(self, **settings: Any) -> None:
         try:

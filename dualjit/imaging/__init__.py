@@ -1,0 +1,1 @@
+"""Frames as both halves of the method see them: colours, windows and optical flow."""

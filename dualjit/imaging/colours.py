@@ -1,0 +1,51 @@
+"""CIELAB colours, quantised so that a colour model is evaluated once per bin, not per pixel."""
+
+import cv2
+import numpy as np
+
+from dualjit.jit import kernel
+
+LEVELS = 32  # for each channel; a code is (L * LEVELS + a) * LEVELS + b
+BINS = LEVELS**3
+
+# Dark clothes differ by a few units of chroma and bright ones by dozens, so bins widen outwards.
+_CHROMA = np.arange(256) - 128
+_CHROMA_LEVEL = np.rint(LEVELS // 2 + np.sign(_CHROMA) * 8.5 * np.log1p(abs(_CHROMA) / 16))
+_CHROMA_LEVEL = _CHROMA_LEVEL.clip(0, LEVELS - 1).astype(np.uint8)
+
+COORDINATES = np.indices((LEVELS,) * 3, np.float32).reshape(3, -1).T.copy()
+"""Each bin's three levels, (BINS, 3): the space in which colour models are fitted."""
+
+_WIDTHS = np.bincount(_CHROMA_LEVEL, minlength=LEVELS).clip(1, 8)
+VOLUMES = np.tile(256 / LEVELS * np.outer(_WIDTHS, _WIDTHS).ravel(), LEVELS).astype(np.float32)
+"""Each bin's volume in 8-bit Lab, which turns a density into the probability of the bin."""
+
+ANY_COLOUR = 1 / 6000
+"""The probability of a bin when nothing is known: real scenes use a small part of the space."""
+
+
+def to_lab(image: np.ndarray) -> np.ndarray:
+    """RGB to 8-bit Lab, each pixel packed in a uint32 whose fourth byte is not 0."""
+    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2Lab), cv2.COLOR_RGB2RGBA).view(np.uint32)[
+        ..., 0
+    ]
+
+
+def channels(packed: np.ndarray) -> np.ndarray:
+    """A view of packed pixels (H, W) as their bytes, (H, W, 4) or (H, W, 8)."""
+    return packed.view(np.uint8).reshape(*packed.shape, packed.itemsize)
+
+
+def quantise(lab: np.ndarray) -> np.ndarray:
+    """The bin of each packed Lab pixel: uint16, of the same shape."""
+    codes = np.empty(lab.shape, np.uint16)
+    _quantise(lab.ravel(), _CHROMA_LEVEL, codes.ravel())
+    return codes
+
+
+@kernel
+def _quantise(lab: np.ndarray, chroma_level: np.ndarray, codes: np.ndarray) -> None:
+    for i in range(len(lab)):
+        pixel = lab[i]
+        a, b = chroma_level[(pixel >> 8) & 255], chroma_level[(pixel >> 16) & 255]
+        codes[i] = ((pixel & 255) * LEVELS // 256 * LEVELS + a) * LEVELS + b

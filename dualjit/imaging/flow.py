@@ -1,0 +1,67 @@
+"""Optical flow between frames, and the part of it that the camera causes."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from dualjit.imaging.grid import Grid
+
+FLOW_PIXELS = 160_000  # flow is computed on images of at most this size
+_SMALLEST_SIDE = 32  # DIS needs room for its patches
+_STILL_FLOW = 0.12  # pixels of the flow image: what noise causes
+_PROBES = 24  # per side: the places at which the camera's motion is read
+
+
+class Camera(NamedTuple):
+    """Scenery at `p` moves to `zoom * p + (x, y)`."""
+
+    zoom: float = 1.0
+    x: float = 0.0
+    y: float = 0.0
+
+    def move(self, boxes: np.ndarray) -> np.ndarray:
+        return boxes * self.zoom + (self.x, self.y) * 2
+
+    def then(self, later: "Camera") -> "Camera":
+        zoom = later.zoom
+        return Camera(self.zoom * zoom, self.x * zoom + later.x, self.y * zoom + later.y)
+
+    def undo(self, grid: Grid) -> Grid:
+        """Where the scenery in `grid` was before this motion."""
+        left, top = (grid.left - self.x) / self.zoom, (grid.top - self.y) / self.zoom
+        return Grid(left, top, grid.dx / self.zoom, grid.dy / self.zoom, *grid.shape)
+
+
+STILL = Camera()
+
+
+def measure_motion(
+    before: np.ndarray, after: np.ndarray, shape: tuple[int, int]
+) -> tuple[np.ndarray, Camera]:
+    """Flow and camera motion, in pixels of a source frame of `shape`, from two grey images."""
+    if before.shape != after.shape or min(after.shape) < _SMALLEST_SIDE:
+        return np.zeros((1, 1, 2), np.float32), STILL
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    solver.setFinestScale(1)
+    flow = solver.calc(before, after, None)  # type: ignore[call-overload]
+    grid = Grid.of_image(after, shape)
+    flow *= (grid.dx + grid.dy) / 2
+    return flow, _fit_camera(flow, grid)
+
+
+def _fit_camera(flow: np.ndarray, grid: Grid) -> Camera:
+    stride_y, stride_x = max(grid.rows // _PROBES, 1), max(grid.columns // _PROBES, 1)
+    probes = np.s_[stride_y // 2 : grid.rows : stride_y, stride_x // 2 : grid.columns : stride_x]
+    moves = flow[probes].reshape(-1, 2)
+    if np.mean(abs(moves).max(axis=1) < _STILL_FLOW * grid.dx) > 1 / 3:
+        return STILL
+    rows, columns = np.mgrid[probes].reshape(2, -1) + 0.5
+    points = np.column_stack([columns * grid.dx, rows * grid.dy]).astype(np.float32)
+    matrix, _ = cv2.estimateAffinePartial2D(points, points + moves, method=cv2.LMEDS)
+    if matrix is None or not 0.8 < matrix[0, 0] < 1.25:
+        return STILL
+    # Roll is dropped, as windows stay upright: keep the motion of the image's centre.
+    middle = points.mean(axis=0)
+    x, y = matrix @ (*middle, 1) - matrix[0, 0] * middle
+    return Camera(float(matrix[0, 0]), float(x), float(y))

@@ -1,0 +1,74 @@
+"""One video frame, prepared for the solver."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from dualjit.imaging.colours import channels, to_lab
+from dualjit.imaging.flow import FLOW_PIXELS, STILL, Camera
+from dualjit.imaging.grid import Grid
+
+WORKING_PIXELS = 1_000_000  # larger frames are halved, unless that would blur a target away
+SMALLEST_TARGET = 24  # working pixels across
+
+
+@dataclass
+class Frame:
+    number: int
+    shape: tuple[int, int]  # of the source image, in whose pixels all boxes are given
+    lab: np.ndarray  # packed, at the working resolution
+    pyramid: list[np.ndarray]  # lightness, halved down to the size at which flow is computed
+    flow: np.ndarray = field(default_factory=lambda: np.zeros((1, 1, 2), np.float32))
+    """Motion from the frame before to this one, in source pixels, on a coarse grid."""
+    camera: Camera = STILL
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.of_image(self.lab, self.shape)
+
+    @property
+    def flow_grid(self) -> Grid:
+        return Grid.of_image(self.flow, self.shape)
+
+    def lightness(self, window: Grid) -> np.ndarray:
+        """The window's lightness, read from the level at which it does not alias."""
+        step = min(window.dx, window.dy) / self.grid.dx
+        image = self.pyramid[min(max(int(np.log2(step) + 0.3), 0), len(self.pyramid) - 1)]
+        return cv2.warpAffine(
+            image,
+            window.affine(Grid.of_image(image, self.shape)),
+            window.shape[::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+
+
+def halvings_for(shape: tuple[int, int], target_size: float = np.inf) -> int:
+    """How often frames of `shape` are halved, if a target may be `target_size` pixels across."""
+    count = 0
+    while shape[0] * shape[1] > WORKING_PIXELS * 4**count and (
+        target_size >= SMALLEST_TARGET * 2 ** (count + 1)
+    ):
+        count += 1
+    return count
+
+
+def halve(image: np.ndarray) -> np.ndarray:
+    size = (max(image.shape[1] // 2, 1), max(image.shape[0] // 2, 1))
+    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+
+
+def working_lab(image: np.ndarray, halvings: int) -> np.ndarray:
+    if halvings:
+        size = (max(image.shape[1] >> halvings, 1), max(image.shape[0] >> halvings, 1))
+        image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+    return to_lab(image)
+
+
+def prepare_frame(number: int, image: np.ndarray, halvings: int) -> Frame:
+    lab = working_lab(image, halvings)
+    pyramid = [cv2.extractChannel(channels(lab), 0)]
+    while pyramid[-1].size > FLOW_PIXELS:
+        pyramid.append(halve(pyramid[-1]))
+    return Frame(number, image.shape[:2], lab, pyramid)

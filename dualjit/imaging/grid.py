@@ -1,0 +1,84 @@
+"""Windows: regular grids of sample points laid over the image."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dualjit.jit import kernel
+
+
+class Grid(NamedTuple):
+    """`rows` x `columns` samples, each standing for `dx` x `dy` pixels of the source image."""
+
+    left: float
+    top: float
+    dx: float
+    dy: float
+    rows: int
+    columns: int
+
+    @classmethod
+    def of_image(cls, image: np.ndarray, shape: tuple[int, int]) -> "Grid":
+        """The grid of an `image` that is a resized copy of a source frame of `shape`."""
+        rows, columns = image.shape[:2]
+        return cls(0.0, 0.0, shape[1] / columns, shape[0] / rows, rows, columns)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    def locate(self, boxes: np.ndarray) -> np.ndarray:
+        """Source boxes in this grid's own units."""
+        return (boxes - (self.left, self.top) * 2) / ((self.dx, self.dy) * 2)
+
+    def region(self, box: np.ndarray) -> tuple[slice, slice]:
+        """The samples that lie in a source `box`."""
+        left, top, right, bottom = (max(round(edge), 0) for edge in self.locate(box).tolist())
+        return (
+            slice(min(top, self.rows), min(bottom, self.rows)),
+            slice(min(left, self.columns), min(right, self.columns)),
+        )
+
+    def inside(self, other: "Grid") -> tuple[float, float, float, float]:
+        """Where our first sample lies in `other`'s units, and our two steps."""
+        return (
+            (self.left + self.dx / 2 - other.left) / other.dx,
+            (self.top + self.dy / 2 - other.top) / other.dy,
+            self.dx / other.dx,
+            self.dy / other.dy,
+        )
+
+    def affine(self, other: "Grid") -> np.ndarray:
+        """The matrix with which `cv2.warpAffine` reads an image on `other` at our samples."""
+        x, y, step_x, step_y = self.inside(other)
+        return np.array([[step_x, 0, x - 0.5], [0, step_y, y - 0.5]])
+
+
+def resample(image: np.ndarray, source: Grid, window: Grid, outside: int = 0) -> np.ndarray:
+    """The nearest pixels of `image`, (H, W) on the grid `source`, at the samples of `window`."""
+    samples = np.full(window.shape, outside, image.dtype)
+    _gather(image, *window.inside(source), samples)
+    return samples
+
+
+@kernel
+def _gather(
+    image: np.ndarray, x: float, y: float, step_x: float, step_y: float, samples: np.ndarray
+) -> None:
+    height, width = image.shape
+    rows, columns = samples.shape
+    sources = np.empty(columns, np.uint32)
+    first, count = 0, 0
+    for column in range(columns):
+        position = x + column * step_x
+        if position < 0:
+            first += 1
+        elif position < width:
+            sources[count] = int(position)
+            count += 1
+    for row in range(rows):
+        position = y + row * step_y
+        if 0 <= position < height:
+            line, out = image[int(position)], samples[row, first:]
+            for column in range(count):
+                out[column] = line[sources[column]]

@@ -1,0 +1,1 @@
+"""Section 4 of the paper: what ties tracking and segmentation together."""

@@ -1,0 +1,33 @@
+"""Whether a box is still on its target, and when to give the target up."""
+
+import math
+
+import numpy as np
+
+from dualjit import boxes
+from dualjit.joint.target import Target
+
+LOST = 0.25  # below this belief a target is sought, but not reported
+DOUBT_SECONDS = 0.35  # how quickly belief follows what is seen
+HIDDEN_SECONDS = 4.0  # how quickly it fades while nothing is
+POOR_SUPPORT, GOOD_SUPPORT = -0.25, 0.15
+SEARCH_SECONDS = 5.0  # after which a target that was not seen is given up
+LEAST_INSIDE = 0.4  # of a box that is leaving the image
+
+
+def weigh_sighting(target: Target, visibility: float, support: float, seconds: float) -> None:
+    match = min(max((support - POOR_SUPPORT) / (GOOD_SUPPORT - POOR_SUPPORT), 0), 1)
+    attention = 1 - math.exp(-seconds * visibility**2 / DOUBT_SECONDS)
+    target.belief += attention * (match - target.belief)
+    target.belief *= math.exp(-seconds * (1 - visibility) ** 2 / HIDDEN_SECONDS)
+    seen = match > 0.5 and visibility > 0.3
+    target.unseen_seconds = 0.0 if seen else target.unseen_seconds + seconds
+
+
+def is_gone(target: Target, box: np.ndarray, shape: tuple[int, int]) -> bool:
+    """It has left across the border, or has been sought for too long."""
+    cut = boxes.clip(box, shape)
+    inside = boxes.area(cut) / boxes.area(box)
+    outwards = float((boxes.centre(box) - boxes.centre(cut)) @ target.motion.velocity[:2]) > 0
+    leaving = inside < LEAST_INSIDE and outwards
+    return leaving or inside < 0.05 or target.unseen_seconds > SEARCH_SECONDS

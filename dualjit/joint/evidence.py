@@ -1,0 +1,146 @@
+"""What each pixel of a window says about a target, given who stands before and behind it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from dualjit.jit import kernel
+from dualjit.joint.shape import Shape
+from dualjit.segmentation.background import Patch
+from dualjit.segmentation.colour_model import BANDS
+from dualjit.tracking.candidates import CELL, Lattice
+
+# The channels of Evidence.cells, after one for each band.
+LIKENESS, HIDDEN = BANDS, BANDS + 1
+
+
+class Neighbour(NamedTuple):
+    box: np.ndarray
+    shape: Shape
+    colours: np.ndarray  # TargetColours.table
+    presence: float  # the chance that it is there at all
+    in_front: bool
+
+
+class Surroundings(NamedTuple):
+    """The layers of a window other than the target. Each field is (H, W)."""
+
+    behind: np.ndarray  # the probability of the pixel's colour if the target is not there
+    before: np.ndarray  # the joint probability that someone hides it, and of its colour
+    clear: np.ndarray  # the chance that nobody hides it; 0 outside the image
+    alone: np.ndarray  # the chance that no other target is there, before or behind
+
+
+class Evidence(NamedTuple):
+    """For each cell: per band, from -1 (not the target) to 1; the best of those; how hidden."""
+
+    cells: np.ndarray
+
+    def at(self, lattice: Lattice, shape: Shape, row: int, column: int) -> tuple[float, float]:
+        """The visible share of one candidate, and the mean evidence of that share."""
+        under = lattice.under(self.cells, row, column)
+        visible = 1 - float(np.vdot(shape.mean, under[..., HIDDEN]) / shape.mean.sum())
+        return max(visible, 0.0), float(np.vdot(shape.weights, under[..., :BANDS])) / max(
+            visible, 0.05
+        )
+
+
+def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
+    """Paint `neighbours`, given from back to front, over the background."""
+    layers = np.empty((4, *patch.codes.shape), np.float32)
+    layers[0], layers[1], layers[2:] = patch.background, 0, patch.lab > 0
+    for box, shape, colours, presence, in_front in neighbours:
+        place = patch.grid.locate(np.array([shape.extent(box), box]))
+        _paint(patch.codes, colours, shape.fine, place, presence, in_front, layers)
+    return Surroundings(*layers)
+
+
+def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
+    rows, columns = patch.codes.shape
+    cells = np.zeros((rows // CELL, columns // CELL, BANDS + 2), np.float32)
+    _weigh(patch.codes, colours, around.behind, around.before, around.clear, CELL, cells)
+    return Evidence(cells)
+
+
+def ownership(
+    patch: Patch, around: Surroundings, box: np.ndarray, shape: Shape, colours: np.ndarray
+) -> np.ndarray:
+    """Each pixel's chance of showing the target, if that has `box`: (H, W)."""
+    layers = surroundings(patch, [Neighbour(box, shape, colours, 1.0, True)])
+    own = around.clear * layers.before
+    return own / (own + around.before + around.clear * layers.clear * around.behind + 1e-12)
+
+
+@kernel
+def _paint(
+    codes: np.ndarray,
+    colours: np.ndarray,
+    shape: np.ndarray,
+    place: np.ndarray,
+    presence: float,
+    in_front: bool,
+    layers: np.ndarray,
+) -> None:
+    left, top, right, bottom = place[0, 0], place[0, 1], place[0, 2], place[0, 3]
+    first, end = max(int(left + 0.5), 0), min(int(right + 0.5), codes.shape[1])
+    per_column = shape.shape[1] / (right - left)
+    for row in range(max(int(top + 0.5), 0), min(int(bottom + 0.5), codes.shape[0])):
+        outline = shape[
+            min(max(int((row + 0.5 - top) / (bottom - top) * len(shape)), 0), len(shape) - 1)
+        ]
+        band = int((row + 0.5 - place[1, 1]) / (place[1, 3] - place[1, 1]) * colours.shape[1])
+        band = min(max(band, 0), colours.shape[1] - 1)
+        likelihood = layers[1 if in_front else 0, row]
+        for x in range(first, end):
+            point = min(max(int((x + 0.5 - left) * per_column), 0), len(outline) - 1)
+            cover = np.float32(presence) * outline[point]
+            likelihood[x] += cover * (colours[codes[row, x], band] - likelihood[x])
+            layers[3, row, x] *= np.float32(1) - cover
+            if in_front:
+                layers[2, row, x] *= np.float32(1) - cover
+
+
+@kernel
+def _weigh(
+    codes: np.ndarray,
+    colours: np.ndarray,
+    behind: np.ndarray,
+    before: np.ndarray,
+    clear: np.ndarray,
+    cell: int,
+    cells: np.ndarray,
+) -> None:
+    """Evidence is (with - without) / (with + without): the likelihoods of the pixel's colour."""
+    columns, bands = codes.shape[1], colours.shape[1]
+    own, sums = np.empty((bands, columns), np.float32), np.empty((bands + 2, columns), np.float32)
+    best, doubt = np.empty(columns, np.float32), np.empty(columns, np.float32)
+    for cell_row in range(len(cells)):
+        for channel in range(bands + 2):
+            for x in range(columns):
+                sums[channel, x] = 0
+        for row in range(cell_row * cell, (cell_row + 1) * cell):
+            back = behind[row]
+            for x in range(columns):
+                for band in range(bands):
+                    own[band, x] = colours[codes[row, x], band]
+            for x in range(columns):
+                best[x] = 0
+                doubt[x] = (before[row, x] + before[row, x] + np.float32(1e-12)) / (
+                    clear[row, x] + np.float32(1e-20)
+                )
+            for band in range(bands):
+                for x in range(columns):
+                    sums[band, x] += (own[band, x] - back[x]) / (own[band, x] + back[x] + doubt[x])
+                    best[x] += own[band, x]
+            for x in range(columns):
+                mean = best[x] / np.float32(bands)
+                total = mean + back[x] + doubt[x]
+                sums[bands, x] += max(mean - back[x], np.float32(0)) / total
+                sums[bands + 1, x] += doubt[x] / total
+        for column in range(cells.shape[1]):
+            for channel in range(bands + 2):
+                total = np.float32(0)
+                for x in range(cell):
+                    total += sums[channel, np.uint32(column * cell + x)]
+                cells[cell_row, column, channel] = total / np.float32(cell * cell)

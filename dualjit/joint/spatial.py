@@ -1,0 +1,24 @@
+"""The spatial constraint of Eq. 12, which pushes a track off a neighbour that it has jumped to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dualjit import boxes
+
+NEAR = 0.3  # delta, in units of the target's size
+
+
+def crowded(tracks: Sequence[np.ndarray], first_frames: Sequence[int]) -> list[np.ndarray]:
+    """For each of `tracks` (T, 4), the frames in which its box lies within delta of another's."""
+    spans = [
+        slice(first, first + len(track)) for track, first in zip(tracks, first_frames, strict=True)
+    ]
+    centres = np.full((len(tracks), max(span.stop for span in spans), 2), np.nan)
+    for own, span, track in zip(centres, spans, tracks, strict=True):
+        own[span] = boxes.centre(track)
+    found = []
+    for own, span, track in zip(centres, spans, tracks, strict=True):
+        distances = ((centres[:, span] - own[span]) ** 2).sum(axis=2)
+        found.append((distances < NEAR**2 * boxes.area(track)).sum(axis=0) > 1)
+    return found

@@ -1,0 +1,226 @@
+"""The background: a colour for each pixel, mixed with the universal GMM where it is in doubt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from dualjit import boxes
+from dualjit.imaging.colours import VOLUMES, channels, quantise
+from dualjit.imaging.flow import STILL, Camera
+from dualjit.imaging.frame import Frame
+from dualjit.imaging.grid import Grid, resample
+from dualjit.jit import kernel
+from dualjit.segmentation.colour_model import SceneColours, thin
+
+# The bytes of a pixel's model, after its L, a and b. Noise is in eighths of a Lab unit.
+LIGHT_NOISE, CHROMA_NOISE, TRUST = 3, 4, 5
+_FIRST_NOISE = 16
+_MATCH = 14.0  # the squared distance, in deviations, up to which a pixel is the background
+
+LIGHT_FLOOR = 3.0  # Lab units of noise that even the calmest pixel has
+CHROMA_FLOOR = 1.3
+MOST_TRUST = 0.9  # the rest allows for things that nobody tracks
+SHADOWS = 0.08  # the share of background pixels that lie in a cast shadow
+SETTLE_SECONDS = 2.0  # a colour that stays this long is fully trusted
+LOOK_SECONDS = 0.4  # between two frames that the background learns from
+_SCENE_SAMPLES = 3000
+
+
+class Patch(NamedTuple):
+    """A window of one frame."""
+
+    grid: Grid
+    lab: np.ndarray  # packed; 0 outside the image
+    codes: np.ndarray  # colour bins
+    background: np.ndarray  # the probability of that bin if the pixel is background
+
+
+@dataclass
+class Background:
+    pixels: np.ndarray  # (H, W) uint64, at the working resolution
+    colours: SceneColours = field(default_factory=SceneColours)
+
+    @classmethod
+    def unknown(cls, shape: tuple[int, int]) -> "Background":
+        return cls(np.zeros(shape, np.uint64))
+
+    @classmethod
+    def from_views(cls, views: Sequence[np.ndarray]) -> "Background":
+        """The median of packed Lab images, trusted as far as they agree with it."""
+        background = cls.unknown(views[0].shape)
+        stack = np.stack(views)
+        median = np.empty_like(views[0])
+        _median(channels(stack).reshape(len(views), len(median), -1), median.view(np.uint8))
+        _summarise(stack, median, channels(background.pixels))
+        return background
+
+    def patch(self, frame: Frame, window: Grid, camera: Camera) -> Patch:
+        """Read `window` of `frame`; `camera` is the motion since the background last learned."""
+        lab = resample(frame.lab, frame.grid, window)
+        codes = quantise(lab)
+        models = resample(self.pixels, frame.grid, camera.undo(window))
+        probability = np.empty(window.shape, np.float32)
+        settings = np.array([LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS], np.float32)
+        _explain(lab.ravel(), models.ravel(), settings, codes.ravel(), VOLUMES,
+                 self.colours.table, probability.ravel())  # fmt: skip
+        return Patch(window, lab, codes, probability)
+
+    def follow(self, frame: Frame, camera: Camera) -> None:
+        """Move with the camera, and take on the frame's resolution."""
+        if camera != STILL or self.pixels.shape != frame.lab.shape:
+            source = Grid.of_image(self.pixels, frame.shape)
+            self.pixels = resample(self.pixels, source, camera.undo(frame.grid))
+
+    def forget(self, frame: Frame, box: np.ndarray) -> None:
+        channels(self.pixels)[frame.grid.region(box)][..., TRUST] = 0
+
+    def learn_pixels(self, frame: Frame, occupied: np.ndarray, seconds: float) -> None:
+        """Learn from all of `frame` but the boxes `occupied`, as if it had lasted `seconds`."""
+        step = int(min(max(255 * seconds / SETTLE_SECONDS, 1), 128))
+        _update(frame.lab, _free(frame, occupied), step, channels(self.pixels))
+
+    def learn_colours(self, frame: Frame, occupied: np.ndarray) -> None:
+        """Fit the universal GMM, above all to the targets' surroundings, where it is needed."""
+        free = _free(frame, occupied)
+        near = boxes.around(boxes.centre(occupied), boxes.size(occupied) * (3, 1.3))
+        samples = []
+        for box in [np.array([0, 0, *frame.shape[::-1]]), *near]:
+            region = frame.grid.region(box)
+            count = _SCENE_SAMPLES // (2 * len(near) if samples else 2)
+            stride = max(int(np.sqrt(free[region].size / max(count, 1))), 1)
+            samples.append(frame.lab[region][::stride, ::stride][free[region][::stride, ::stride]])
+        self.colours.learn(quantise(thin(np.concatenate(samples), _SCENE_SAMPLES)))
+
+
+def _free(frame: Frame, occupied: np.ndarray) -> np.ndarray:
+    free = np.ones(frame.lab.shape, bool)
+    for box in occupied:
+        free[frame.grid.region(box)] = False
+    return free
+
+
+@kernel
+def _byte(packed: int, index: int) -> np.float32:
+    return np.float32(np.int32(np.uint64(packed) >> np.uint64(8 * index)) & np.int32(255))
+
+
+@kernel
+def _explain(
+    lab: np.ndarray,
+    models: np.ndarray,
+    settings: np.ndarray,
+    codes: np.ndarray,
+    volumes: np.ndarray,
+    universal: np.ndarray,
+    probability: np.ndarray,
+) -> None:
+    """Student's t around each pixel's own colour, or a shadow on it, or the universal GMM."""
+    light_floor, chroma_floor, most_trust, shadows = (
+        settings[0],
+        settings[1],
+        settings[2],
+        settings[3],
+    )
+    one, fifth, eighth = np.float32(1), np.float32(0.2), np.float32(0.125)
+    for i in range(len(lab)):
+        pixel, model = lab[i], models[i]
+        light = _byte(model, 0)
+        darker = light - _byte(pixel, 0)
+        light_noise = light_floor + eighth * _byte(model, LIGHT_NOISE)
+        chroma_noise = chroma_floor + eighth * _byte(model, CHROMA_NOISE)
+        a, b = _byte(pixel, 1) - _byte(model, 1), _byte(pixel, 2) - _byte(model, 2)
+        tint = fifth * (a * a + b * b) / (chroma_noise * chroma_noise)
+        lit = one / (one + tint + fifth * darker * darker / (light_noise * light_noise))
+        shade_noise = light_noise + np.float32(0.1) * light
+        darker -= np.float32(0.15) * light
+        shaded = one / (one + tint + fifth * darker * darker / (shade_noise * shade_noise))
+        lit, shaded = lit * lit, shaded * shaded
+        density = (
+            one - shadows
+        ) * lit * lit / light_noise + shadows * shaded * shaded / shade_noise
+        probability[i] = density / (np.float32(13.8) * chroma_noise * chroma_noise)
+    for i in range(len(lab)):
+        trust = most_trust * np.float32(1 / 255) * _byte(models[i], TRUST)
+        probability[i] *= trust * volumes[codes[i]]
+        probability[i] += (one - trust) * universal[codes[i]]
+
+
+@kernel
+def _median(views: np.ndarray, median: np.ndarray) -> None:
+    """Find each byte's median bit by bit: counting vectorises, and sorting does not."""
+    count, rows, width = views.shape
+    trial, below = np.empty(width, np.uint8), np.empty(width, np.uint8)
+    for row in range(rows):
+        found = median[row]
+        for x in range(width):
+            found[x] = 0
+        for bit in range(7, -1, -1):
+            for x in range(width):
+                trial[x], below[x] = found[x] | (1 << bit), 0
+            for view in range(count):
+                line = views[view, row]
+                for x in range(width):
+                    below[x] += np.uint8(line[x] < trial[x])
+            for x in range(width):
+                found[x] = trial[x] if below[x] <= np.uint8(count // 2) else found[x]
+
+
+@kernel
+def _summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> None:
+    count, rows, width = views.shape
+    for row in range(rows):
+        matches, light, chroma = np.zeros((3, width), np.float32)
+        middle = median[row]
+        for view in range(count):
+            line = views[view, row]
+            for x in range(width):
+                lighter = abs(_byte(line[x], 0) - _byte(middle[x], 0))
+                tint = abs(_byte(line[x], 1) - _byte(middle[x], 1))
+                tint += abs(_byte(line[x], 2) - _byte(middle[x], 2))
+                match = np.float32(lighter + tint + tint < np.float32(28))
+                matches[x] += match
+                light[x] += match * lighter
+                chroma[x] += match * tint
+        for x in range(width):
+            for channel in range(3):
+                models[row, x, channel] = _byte(middle[x], channel)
+            models[row, x, LIGHT_NOISE] = 8 * light[x] / max(matches[x], 1)
+            models[row, x, CHROMA_NOISE] = 4 * chroma[x] / max(matches[x], 1)
+            models[row, x, TRUST] = 255 * min(max(2.5 * matches[x] / count - 0.75, 0), 1)
+
+
+@kernel
+def _update(lab: np.ndarray, free: np.ndarray, step: int, models: np.ndarray) -> None:
+    """A majority vote: a match earns trust, a mismatch costs it, and at none the colour yields."""
+    for row in range(lab.shape[0]):
+        for x in range(lab.shape[1]):
+            if not free[row, x]:
+                continue
+            pixel = lab[row, x]
+            lighter = _byte(pixel, 0) - np.float32(models[row, x, 0])
+            a = _byte(pixel, 1) - np.float32(models[row, x, 1])
+            b = _byte(pixel, 2) - np.float32(models[row, x, 2])
+            light_noise = np.float32(models[row, x, LIGHT_NOISE])
+            chroma_noise = np.float32(models[row, x, CHROMA_NOISE])
+            distance = (lighter / (3 + light_noise / 8)) ** 2
+            distance += (a * a + b * b) / (1.3 + chroma_noise / 8) ** 2
+            trust = np.int32(models[row, x, TRUST])
+            if trust > 0 and distance < _MATCH:
+                models[row, x, 0] += np.int32(np.rint(lighter * 0.3))
+                models[row, x, 1] += np.int32(np.rint(a * 0.3))
+                models[row, x, 2] += np.int32(np.rint(b * 0.3))
+                models[row, x, LIGHT_NOISE] = min(0.85 * light_noise + 1.2 * abs(lighter) + 0.5, 96)
+                models[row, x, CHROMA_NOISE] = min(
+                    0.85 * chroma_noise + 0.6 * (abs(a) + abs(b)) + 0.5, 48
+                )
+                models[row, x, TRUST] = min(trust + step, 255)
+            elif trust > step // 2:
+                models[row, x, TRUST] = trust - step // 2
+            else:
+                for channel in range(3):
+                    models[row, x, channel] = _byte(pixel, channel)
+                models[row, x, LIGHT_NOISE] = _FIRST_NOISE
+                models[row, x, CHROMA_NOISE] = _FIRST_NOISE // 2
+                models[row, x, TRUST] = 1

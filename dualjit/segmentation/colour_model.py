@@ -1,0 +1,110 @@
+"""CIELAB GMMs: one for each target, and the universal one of the background."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dualjit.imaging.colours import ANY_COLOUR, BINS, COORDINATES
+from dualjit.kernels.gmm import Gmm, component_densities, fit_gmm
+
+BANDS = 6  # horizontal strips of a target, which share Gaussians but weigh them differently
+TARGET_COMPONENTS = 10
+SCENE_COMPONENTS = 50
+MIN_VARIANCE = 0.4  # in squared bins
+SAMPLES = 160  # of each band, in the anchor and again in the recent memory
+SURPRISE = 0.05  # the share of a target's pixels that may have any colour
+SHARING = 0.1  # the share of a band's pixels that have the colours of other bands
+_EMPTY = -1
+
+
+def thin(values: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of `values`, evenly spread."""
+    if len(values) <= count:
+        return values
+    return values[np.arange(count) * len(values) // max(count, 1)]
+
+
+def _refit(codes: np.ndarray, components: int, start: Gmm | None) -> Gmm:
+    iterations = 8 if start is None else 2
+    colours = COORDINATES[codes]
+    return fit_gmm(
+        colours, components, start=start, iterations=iterations, min_variance=MIN_VARIANCE
+    )
+
+
+@dataclass
+class SceneColours:
+    gmm: Gmm | None = None
+    _table: np.ndarray | None = None
+
+    def learn(self, codes: np.ndarray) -> None:
+        if len(codes):
+            self.gmm, self._table = _refit(codes, SCENE_COMPONENTS, self.gmm), None
+
+    @property
+    def table(self) -> np.ndarray:
+        """The probability of each colour bin, (BINS,)."""
+        if self._table is None:
+            table = np.full(BINS, SURPRISE * ANY_COLOUR, np.float32)
+            if self.gmm is not None:
+                table += self.gmm.weights.astype(np.float32) @ component_densities(
+                    self.gmm, COORDINATES
+                )
+            self._table = table
+        return self._table
+
+
+def _no_samples() -> np.ndarray:
+    return np.full((BANDS, SAMPLES), _EMPTY, np.int32)
+
+
+@dataclass
+class TargetColours:
+    """A target's GMM, fitted to pixels of its first views (the anchor) and of its latest."""
+
+    anchor: np.ndarray = field(default_factory=_no_samples)
+    recent: np.ndarray = field(default_factory=_no_samples)
+    gmm: Gmm | None = None
+    _table: np.ndarray | None = None
+
+    def observe(self, codes: np.ndarray, bands: np.ndarray, share: float, *, anchor: bool) -> None:
+        """Replace up to `share` of each band's recent pixels; if `anchor`, fill up that too."""
+        for band in range(BANDS):
+            seen = codes[bands == band]
+            fresh = thin(seen, round(share * SAMPLES))
+            self.recent[band] = np.concatenate([fresh, self.recent[band]])[:SAMPLES]
+            if anchor:
+                free = np.flatnonzero(self.anchor[band] == _EMPTY)
+                fresh = thin(seen, min(len(free), SAMPLES // 2))
+                self.anchor[band, free[: len(fresh)]] = fresh
+
+    def fit(self) -> None:
+        samples = np.hstack([self.anchor, self.recent])
+        if (samples != _EMPTY).any():
+            self.gmm = _refit(samples[samples != _EMPTY], TARGET_COMPONENTS, self.gmm)
+            self._table = None
+
+    @property
+    def table(self) -> np.ndarray:
+        """The probability of each colour bin in each band, (BINS, BANDS)."""
+        if self._table is None:
+            self._table = self._tabulate()
+        return self._table
+
+    def _tabulate(self) -> np.ndarray:
+        if self.gmm is None:
+            return np.full((BINS, BANDS), ANY_COLOUR, np.float32)
+        densities = component_densities(self.gmm, COORDINATES)
+        samples = np.hstack([self.anchor, self.recent])
+        shares = densities[:, samples] * self.gmm.weights[:, None, None]
+        shares *= (samples != _EMPTY) / (shares.sum(axis=0) + 1e-12)
+        # A band that was hardly seen leans on the whole target, and expects surprises.
+        unseen = 10 / (10 + (samples != _EMPTY).sum(axis=1))
+        borrowed = np.maximum(unseen, SHARING)
+        own = shares.sum(axis=2)
+        weights = (1 - borrowed) * own / (own.sum(axis=0) + 1e-12)
+        weights += borrowed * self.gmm.weights[:, None]
+        surprise = np.maximum(unseen / 2, SURPRISE)
+        table = densities.T @ (weights * (1 - surprise)).astype(np.float32)
+        table += (surprise * ANY_COLOUR).astype(np.float32)
+        return table

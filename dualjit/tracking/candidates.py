@@ -1,0 +1,134 @@
+"""Dense candidate boxes around a predicted one, and their scores as correlations."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from dualjit import boxes
+from dualjit.imaging.grid import Grid
+from dualjit.jit import kernel
+
+CELL = 3  # samples along a cell's side; candidates lie one cell apart
+PAD = 1  # cells around the box that a template also sees
+
+SCALES = ((1.0, 1.0), (0.95, 0.95), (1.05, 1.05))
+"""The paper's three sizes, as factors of width and height."""
+ASPECTS = ((0.92, 1 / 0.92), (1 / 0.92, 0.92))
+"""Two more for objects that change their outline."""
+
+
+class Layout(NamedTuple):
+    """The cells into which a target's box is divided, and the sizes at which it is sought."""
+
+    rows: int
+    columns: int
+    sizes: tuple[tuple[float, float], ...]
+
+    @property
+    def template_shape(self) -> tuple[int, int]:
+        return self.rows + 2 * PAD, self.columns + 2 * PAD
+
+
+UPRIGHT = Layout(20, 8, SCALES)
+FREE = Layout(12, 12, SCALES + ASPECTS)
+
+
+class Lattice(NamedTuple):
+    """Candidates (size, row, column): `box` at each size, moved by up to `reach` cells."""
+
+    box: np.ndarray
+    layout: Layout
+    reach_y: int
+    reach_x: int
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.layout.sizes), 2 * self.reach_y + 1, 2 * self.reach_x + 1
+
+    @property
+    def cell(self) -> np.ndarray:
+        """A cell's width and height in source pixels."""
+        return boxes.size(self.box) / (self.layout.columns, self.layout.rows)
+
+    @property
+    def window(self) -> Grid:
+        """The samples that all candidates' templates cover together."""
+        left, top, right, bottom = self.box.tolist()
+        width, height = (right - left) / self.layout.columns, (bottom - top) / self.layout.rows
+        rows, columns = self.layout.template_shape
+        return Grid(
+            left - (self.reach_x + PAD) * width,
+            top - (self.reach_y + PAD) * height,
+            width / CELL,
+            height / CELL,
+            (rows + 2 * self.reach_y) * CELL,
+            (columns + 2 * self.reach_x) * CELL,
+        )
+
+    def boxes(self) -> np.ndarray:
+        """Every candidate, (sizes, rows, columns, 4)."""
+        return self.box + _offsets(self.layout, self.reach_y, self.reach_x) * np.tile(self.cell, 2)
+
+    def nearest(self, box: np.ndarray) -> tuple[int, int]:
+        """The row and column of the candidates that lie closest to `box`."""
+        x, y = ((boxes.centre(box) - boxes.centre(self.box)) / self.cell).tolist()
+        row, column = round(y) + self.reach_y, round(x) + self.reach_x
+        return min(max(row, 0), 2 * self.reach_y), min(max(column, 0), 2 * self.reach_x)
+
+    def under(self, cells: np.ndarray, row: int, column: int) -> np.ndarray:
+        """The part of the window's `cells` that one candidate's template covers."""
+        rows, columns = self.layout.template_shape
+        return cells[row : row + rows, column : column + columns]
+
+
+@cache
+def _offsets(layout: Layout, reach_y: int, reach_x: int) -> np.ndarray:
+    rows, columns = np.mgrid[-reach_y : reach_y + 1, -reach_x : reach_x + 1]
+    growth = (np.array(layout.sizes) - 1) * (layout.columns, layout.rows) / 2
+    return np.stack([columns, rows] * 2, axis=-1) + np.hstack([-growth, growth])[:, None, None]
+
+
+def at_each_size(template: np.ndarray, layout: Layout) -> np.ndarray:
+    """Stretch `template` (rows, columns, channels) to each size, with its values kept."""
+    stretched = []
+    for width, height in layout.sizes:
+        taller = np.tensordot(_stretch(template.shape[0], height), template, 1)
+        stretched.append(_stretch(template.shape[1], width) @ taller)
+    return np.array(stretched, np.float32)
+
+
+@cache
+def _stretch(cells: int, factor: float) -> np.ndarray:
+    """The share of each cell that each of the stretched cells covers."""
+    edges = np.arange(cells + 1) - cells / 2
+    low = np.maximum(edges[:-1, None], edges[:-1] * factor)
+    return np.maximum(np.minimum(edges[1:, None], edges[1:] * factor) - low, 0)
+
+
+def correlate(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
+    """Score `templates` (sizes, h, w, channels) everywhere on `cells` (H, W, channels)."""
+    sizes, height, width, depth = templates.shape
+    scores = np.zeros((sizes, len(cells) - height + 1, cells.shape[1] - width + 1), np.float32)
+    _correlate(cells.reshape(len(cells), -1), templates.reshape(sizes, height, -1), depth, scores)
+    return scores
+
+
+@kernel
+def _correlate(cells: np.ndarray, templates: np.ndarray, depth: int, scores: np.ndarray) -> None:
+    sizes, height, length = templates.shape
+    # Rows of cells that one column of candidates covers, packed so that a score is one long sum.
+    strip = np.empty(len(cells) * length, np.float32)
+    flat = templates.reshape(sizes, height * length)
+    for column in range(scores.shape[2]):
+        for row in range(len(cells)):
+            source, packed = cells[row, column * depth :], strip[row * length :]
+            for i in range(length):
+                packed[i] = source[i]
+        for row in range(scores.shape[1]):
+            under = strip[row * length :]
+            for size in range(sizes):
+                total = np.float32(0)
+                for i in range(height * length):
+                    total += flat[size, i] * under[i]
+                scores[size, row, column] = total

@@ -1,0 +1,84 @@
+"""Where a target is expected: a constant-velocity Kalman filter on each axis of its pose."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dualjit.imaging.flow import Camera
+
+# A pose is the centre's x and y, the log of the square root of the area, and half the log of the
+# aspect. Noise is per square root of a second; on x and y it is in units of the target's size.
+WALKER_JITTER = (0.06, 0.04, 0.03, 0.0)
+WALKER_ACCELERATION = (0.6, 0.25, 0.03, 0.0)
+WALKER_FIRST_SPEED = (1.2, 0.35, 0.06, 0.0)
+FREE_JITTER = (0.2, 0.2, 0.15, 0.3)
+FREE_ACCELERATION = (2.0, 2.0, 0.1, 0.0)
+FREE_FIRST_SPEED = (2.0, 2.0, 0.1, 0.0)
+KEYFRAME_ERROR = (0.06, 0.06, 0.04, 0.04)
+DRAG = (0.1, 0.5, 1.0, 1.0)  # per second
+
+
+def pose_of(box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box.tolist()
+    width, height = math.log(right - left), math.log(bottom - top)
+    return np.array([left + right, top + bottom, width + height, width - height]) / 2
+
+
+def box_of(pose: np.ndarray) -> np.ndarray:
+    x, y, size, aspect = pose.tolist()
+    half_width, half_height = math.exp(size + aspect) / 2, math.exp(size - aspect) / 2
+    return np.array([x - half_width, y - half_height, x + half_width, y + half_height])
+
+
+def units(pose: np.ndarray) -> np.ndarray:
+    size = math.exp(pose[2])
+    return np.array([size, size, 1.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Motion:
+    pose: np.ndarray
+    velocity: np.ndarray  # per second
+    pose_variance: np.ndarray
+    covariance: np.ndarray  # of pose and velocity
+    velocity_variance: np.ndarray
+
+    @classmethod
+    def start(cls, box: np.ndarray, walker: bool) -> "Motion":
+        pose = pose_of(box)
+        speed = units(pose) * (WALKER_FIRST_SPEED if walker else FREE_FIRST_SPEED)
+        return cls(pose, np.zeros(4), (units(pose) * KEYFRAME_ERROR) ** 2, np.zeros(4), speed**2)
+
+    @property
+    def box(self) -> np.ndarray:
+        return box_of(self.pose)
+
+    def predict(self, seconds: float, camera: Camera, walker: bool) -> "Motion":
+        unit = units(self.pose)
+        jitter = (unit * (WALKER_JITTER if walker else FREE_JITTER)) ** 2 * seconds
+        push = (unit * (WALKER_ACCELERATION if walker else FREE_ACCELERATION)) ** 2 * seconds
+        pose = self.pose + self.velocity * seconds
+        pose[:2] = pose[:2] * camera.zoom + (camera.x, camera.y)
+        pose[2] += math.log(camera.zoom)
+        covariance = self.covariance + seconds * (self.velocity_variance + push / 2)
+        variance = self.pose_variance + seconds * (self.covariance + covariance) + jitter
+        kept = np.exp(-seconds * np.array(DRAG))
+        return Motion(
+            pose,
+            self.velocity * kept,
+            variance + 1e-12,
+            covariance * kept,
+            self.velocity_variance * kept**2 + push,
+        )
+
+    def correct(self, pose: np.ndarray, variance: np.ndarray) -> "Motion":
+        """Take on a posterior pose and its variance, and infer the velocity from them."""
+        gain = self.covariance / self.pose_variance
+        return Motion(
+            pose,
+            self.velocity + gain * (pose - self.pose),
+            variance,
+            gain * variance,
+            self.velocity_variance - gain**2 * (self.pose_variance - variance),
+        )
