@@ -16,6 +16,7 @@ from dualjit.cli.evaluate import evaluate
 from dualjit.cli.export import export
 from dualjit.cli.render import render
 from dualjit.cli.track import track
+from dualjit.cli.view import view
 from dualjit.errors import DualjitError
 
 app = typer.Typer(
@@ -30,6 +31,7 @@ app.command()(track)
 app.command("eval")(evaluate)
 app.command()(render)
 app.command()(export)
+app.command()(view)
 
 
 def _show_version(wanted: bool) -> None:

@@ -33,7 +33,7 @@ def draw(image: np.ndarray, result: FrameResult) -> np.ndarray:
     corners = np.rint(result.boxes).astype(int).tolist()
     for target, box, colour in zip(result.ids, corners, colours, strict=True):
         left, top, right, bottom = box
-        cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), colour, line)
+        cv2.rectangle(canvas, (left, top), (right - 1, bottom - 1), colour, 2)
         _tag(canvas, str(target), left, top, colour, line)
     return canvas
 

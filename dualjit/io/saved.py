@@ -48,11 +48,19 @@ class SavedResult:
         self._notes = _FrameRows(folder / FRAMES, _notes_frame, _parse_notes, whole)
         self._boxes = _FrameRows(folder / TRACKS, _leading_frame(b","), _parse_box, whole)
         self._masks = _FrameRows(folder / MASKS, _leading_frame(b" "), self._parse_mask, whole)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in the frames that a run has appended since. After a resume, load again instead."""
+        for rows in (self._notes, self._boxes, self._masks):
+            rows.may_have_grown = True
+        for summary in ("names", "_rows_by_id"):
+            vars(self).pop(summary, None)
         self.has_masks = self._masks.path.is_file()
         written = self._notes.index or [self.info.start, self.info.start - 1]
         self.frames = range(next(iter(written)), next(reversed(written)) + 1)
         if len(self.frames) != len(self._notes.index):
-            raise InputError(f"{folder / FRAMES} lacks some frames: track again")
+            raise InputError(f"{self.folder / FRAMES} lacks some frames: track again")
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -174,25 +182,33 @@ class _FrameRows(Generic[Row]):
         whole: bool,
     ) -> None:
         self.path, self._frame_of, self._parse, self._whole = path, frame_of, parse, whole
+        self.may_have_grown = True
+        self._spans: dict[int, _Span] = {}
+        self._offset = self._lines = 0  # how far the file is indexed
 
-    @cached_property
+    @property
     def index(self) -> dict[int, _Span]:
-        if not self.path.is_file():
-            if not self._whole:
-                return {}
-            raise InputError(f"{self.path} is missing: copy the whole result folder")
-        spans: dict[int, _Span] = {}
-        offset, latest = 0, -1
+        if self.may_have_grown:
+            if self.path.is_file():
+                self._index_the_rest()
+            elif self._whole:
+                raise InputError(f"{self.path} is missing: copy the whole result folder")
+            self.may_have_grown = False
+        return self._spans
+
+    def _index_the_rest(self) -> None:
         with self.path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if line.strip() and (self._whole or line.endswith(b"\n")):
+            file.seek(self._offset)
+            for number, line in enumerate(file, self._lines + 1):
+                if not (self._whole or line.endswith(b"\n")):
+                    break
+                if line.strip():
                     frame = self._checked(self._frame_of, line, number) - 1
-                    if frame < max(latest, 0):
+                    if frame < next(reversed(self._spans), 0):
                         raise InputError(f"{self.path}, line {number}: sort the rows by frame")
-                    start, first, _ = spans.get(frame, (offset, number, 0))
-                    spans[frame], latest = _Span(start, first, number - first + 1), frame
-                offset += len(line)
-        return spans
+                    start, first, _ = self._spans.get(frame, (self._offset, number, 0))
+                    self._spans[frame] = _Span(start, first, number - first + 1)
+                self._offset, self._lines = self._offset + len(line), number
 
     def read(self, frame: int) -> list[Row]:
         if (span := self.index.get(frame)) is None:

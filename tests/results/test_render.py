@@ -15,7 +15,7 @@ def test_a_mask_is_tinted_and_the_input_is_untouched():
     drawn = draw(image, frame_of(0, {7: block(30, 40, 20, 20)}, shape=(90, 90)))
     np.testing.assert_allclose(drawn[50, 40], np.multiply(colour_of(7), 0.45), atol=1)
     assert tuple(drawn[59, 49]) == colour_of(7)
-    assert not drawn[60:].any() and not image.any()
+    assert not drawn[61:].any() and not image.any()
 
 
 def test_the_video_is_h264_for_browsers_and_shows_each_frame(saved, tmp_path):

@@ -89,6 +89,16 @@ def test_a_run_that_has_only_just_begun_is_empty(tmp_path):
     assert (list(dualjit.load(tmp_path)), dualjit.load(tmp_path).ids) == ([], [])
 
 
+def test_a_growing_result_can_be_followed(tmp_path):
+    result = dualjit.load(save(tmp_path, [], finished=False))
+    with ResultWriter(tmp_path) as writer:
+        for count, ids in enumerate([[0, 2**53], [0, 2**53], [0, 7, 2**53]], 1):
+            writer.write(RESULTS[count - 1], 0)
+            result.refresh()
+            assert_same(result, RESULTS[:count])
+            assert result.ids == ids
+
+
 def test_crlf_and_blank_lines_change_nothing(tmp_path):
     for path in result_files(save(tmp_path, RESULTS)):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())

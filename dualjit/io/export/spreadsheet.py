@@ -7,10 +7,10 @@ from typing import Any
 
 from dualjit.io.convert import COLUMNS, table_rows
 from dualjit.io.export.job import Job
+from dualjit.io.tables import as_text_cell
 
 _FROM_ONE = ("frame", "x1", "y1", "x2", "y2", "centroid_x", "centroid_y")
 _REAL = ("real_x", "real_y", "real_width", "real_height", "real_area")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write(job: Job, path: Path) -> None:
@@ -35,6 +35,4 @@ def _cell(name: str, value: Any) -> Any:
     if isinstance(value, float):
         digits = 13 if name == "time" else 8
         return None if math.isnan(value) else f"{value:.{digits}g}"
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would run it
-    return value
+    return as_text_cell(value) if isinstance(value, str) else value

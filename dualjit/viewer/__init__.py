@@ -1,0 +1,1 @@
+"""Draw, track, review and correct in a browser. It needs the extra `view`."""

@@ -1,0 +1,73 @@
+// Keeps the frame on the screen in step with the one asked for. A picture and its targets are
+// always swapped in together.
+
+import { report, request } from "./api.js";
+import { clamp, onUpdate, state, update } from "./state.js";
+
+const KEPT_PICTURES = 12;
+const AHEAD = 3;
+
+const pictures = new Map();
+let loading = false;
+let attempted = ""; // the frame and revision last fetched, so that a failure is not repeated
+let due = 0; // when the frame on the screen was to appear, while playing
+
+function picture(frame) {
+  if (!pictures.has(frame)) {
+    const blob = request(`pictures/${frame}`).then((response) => response.blob());
+    const bitmap = blob.then(createImageBitmap);
+    bitmap.catch(() => pictures.delete(frame));
+    pictures.set(frame, bitmap);
+  }
+  const bitmap = pictures.get(frame);
+  pictures.delete(frame);
+  pictures.set(frame, bitmap);
+  if (pictures.size > KEPT_PICTURES) {
+    const [[oldest, old]] = pictures;
+    pictures.delete(oldest);
+    old.then((image) => image !== state.shown?.picture && image.close(), () => {});
+  }
+  return bitmap;
+}
+
+export function seek(frame) {
+  const { start, stop } = state.overview;
+  update({ frame: clamp(Math.round(frame), start, stop - 1), playing: false, gesture: null });
+}
+
+export function togglePlay() {
+  const { start, stop } = state.overview;
+  if (state.playing) return seek(state.shown.frame);
+  due = performance.now();
+  update({ playing: true, frame: state.frame + 1 < stop ? state.frame + 1 : start });
+}
+
+async function load() {
+  const { frame, overview } = state;
+  const wanted = `${frame} ${overview.revision} ${state.offline}`;
+  if (loading || wanted === attempted) return;
+  [loading, attempted] = [true, wanted];
+  let changes = {};
+  try {
+    const targets = request(`frames/${frame}`).then((response) => response.json());
+    const [view, bitmap] = await Promise.all([targets, picture(frame)]);
+    changes = { shown: { ...view, picture: bitmap } };
+    if (state.playing) await waitForTurn(frame);
+    if (state.playing) Object.assign(changes, frame + 1 < overview.stop ? { frame: frame + 1 } : { playing: false });
+    else if (frame !== state.frame && state.shown?.frame === state.frame) changes = {}; // paused
+  } catch (error) {
+    changes = { playing: false };
+    report(error);
+  }
+  loading = false;
+  update(changes);
+}
+
+async function waitForTurn(frame) {
+  const { fps, stop } = state.overview;
+  for (let next = frame + 1; next <= frame + AHEAD && next < stop; next++) picture(next);
+  due = Math.max(due + 1000 / fps, performance.now());
+  await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
+}
+
+onUpdate(load);
