@@ -111,7 +111,9 @@ class Editor:
         if self._frame <= self._first_frame(self.target):
             raise InputError(f"Target {self.target} only starts here or later. Delete it instead.")
         ending = self._frame, Keyframe(self.target, None, "end")
-        return self._plan.changed([ending], self._places(self.target, self._frame))
+        return self._plan.changed(
+            [ending, *self._past(self.target)], self._places(self.target, self._frame)
+        )
 
     def delete(self) -> Plan:
         return self._plan.changed(drop=self._places(self.target, 0))
@@ -119,6 +121,7 @@ class Editor:
     def swap(self) -> Plan:
         first, second = self._pair()
         put = [*self._handed_over(first, second), *self._handed_over(second, first)]
+        put += [*self._past(first), *self._past(second)]
         drop = [*self._places(first, self._frame), *self._places(second, self._frame)]
         return self._plan.changed(put, drop)
 
@@ -131,7 +134,7 @@ class Editor:
         if not later:
             raise InputError(f"Target {younger} is gone by now. Go back to where it appears.")
         self._frame, self.target = min(later), older
-        put = self._handed_over(younger, older)
+        put = [*self._handed_over(younger, older), *self._past(younger), *self._past(older)]
         if self._first_frame(younger) < self._frame:
             put.append((self._frame, Keyframe(younger, None, "end")))
         ends = [f for f, key in self._plan.of(older).items() if key.state == "end"]
@@ -144,6 +147,12 @@ class Editor:
         label = self._label_of(taker)
         entries = {self._frame: self._shown(giver), **later}.items()
         return [(frame, replace(key, id=taker, label=label)) for frame, key in entries]
+
+    def _past(self, target: int) -> list[Entry]:
+        """A keyframe that keeps the frames before this one, if they hang on a later keyframe."""
+        last = self._tracks.keyframe(target, self._frame - 1)
+        hangs = self._plan.backward and min(self._plan.of(target), default=-1) >= self._frame
+        return [(self._frame - 1, last)] if last and hangs else []
 
     def _put(self, keyframe: Keyframe) -> Plan:
         return self._plan.changed([(self._frame, keyframe)])

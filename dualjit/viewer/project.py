@@ -15,7 +15,7 @@ from dualjit.io.inputs import Inputs
 from dualjit.io.job import Hooks, Job
 from dualjit.io.keyframes import KeyframeHistory, Keyframes, read_keyframes, write_keyframes
 from dualjit.io.results import RUN, RunInfo
-from dualjit.io.sources import is_live, open_source
+from dualjit.io.sources import absolute, is_live, open_source
 from dualjit.viewer.plan import Plan
 
 KEYFRAMES = "keyframes.csv"
@@ -55,10 +55,12 @@ class Project:
         """The plan as the viewer left it, or else that of the run which made the result."""
         job = self._job
         options = {"detect": bool(job.detections or job.detector), "backward": job.backward}
-        options |= _session_of(self.folder).get("options", {})
+        session, own = _session_of(self.folder), self.folder / KEYFRAMES
+        options |= session.get("options", {})
         keyframes: Keyframes = {}
-        if (self.folder / KEYFRAMES).exists():
-            keyframes = self.read(self.folder / KEYFRAMES)
+        # The user's own --init may have our name, and is then read with the options of its run.
+        if own.exists() and (session or job.init != absolute(own)):
+            keyframes = self.read(own)
         elif isinstance(job.init, Path) and job.init.exists():
             job = replace(
                 job, detections=None, detector=None, classes=(), roi=None, background=None

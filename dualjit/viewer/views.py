@@ -50,7 +50,7 @@ def overview(session: Session) -> dict[str, Any]:
             "warnings": attempt.warnings[:],
             "error": attempt.error,
         },
-        "lanes": [_lane(session, target) for target in ids],
+        "lanes": [lane(session, target) for target in ids],
     }
 
 
@@ -100,7 +100,7 @@ def _kind(confidence: float, visibility: float) -> str:
     return "doubtful" if confidence < DOUBTFUL_BELOW else "seen"
 
 
-def _lane(session: Session, target: int) -> dict[str, Any]:
+def lane(session: Session, target: int) -> dict[str, Any]:
     life, keyframes = session.tracks.lives.get(target), session.plan.of(target)
     spans = list(_spans(life)) if life else []
     doubts = _doubts(session, life, spans) if life else []

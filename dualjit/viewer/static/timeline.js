@@ -35,7 +35,7 @@ function buildLane(lane) {
 function buildRuler({ start, stop }) {
   const power = 10 ** Math.floor(Math.log10(Math.max((stop - start) / 10, 1)));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power * 10 >= stop - start);
-  for (let number = Math.ceil((start + 1) / step) * step; number < stop; number += step) {
+  for (let number = Math.ceil((start + 1) / step) * step; number < stop - step / 4; number += step) {
     byId("ticks").append(Object.assign(mark("", number - 0.5), { textContent: number }));
   }
 }
