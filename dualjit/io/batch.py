@@ -20,7 +20,8 @@ from threadpoolctl import threadpool_limits
 
 from dualjit.errors import DualjitError, InputError
 from dualjit.io.folder import Existing
-from dualjit.io.job import Hooks, Job, core_count
+from dualjit.io.frames import core_count
+from dualjit.io.job import Hooks, Job
 from dualjit.io.run import Outcome, run
 from dualjit.io.sources import absolute, source_name
 

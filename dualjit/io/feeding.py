@@ -8,9 +8,8 @@ import numpy as np
 
 from dualjit.errors import InputError
 from dualjit.io.background_work import ahead
-from dualjit.io.frames import Frame, Source
+from dualjit.io.frames import Frame, Source, core_count
 from dualjit.io.inputs import Inputs
-from dualjit.io.job import core_count
 from dualjit.records import FrameResult
 from dualjit.tracker import Tracker
 

@@ -90,10 +90,3 @@ class Hooks(NamedTuple):
 
     def warn(self, line: str) -> None:
         self.notify(logging.WARNING, line)
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from dualjit.errors import InputError
 from dualjit.io.frames import Source, size_text
@@ -61,6 +60,8 @@ def _frames_named(
 
 def _read_masks(path: Path, shape: tuple[int, int], colours: dict[int, int]) -> dict[int, Mask]:
     """Each target's mask. `colours` numbers the colours of RGB images as they turn up."""
+    from scipy import ndimage  # slow to import, and most runs have no label image
+
     labels, coloured = _read_values(path)
     if labels.shape != shape:
         raise InputError(

@@ -53,7 +53,7 @@ def run(
     if is_live(job.source) and (video or existing == "resume"):
         raise InputError("--resume and --video need a file: a live source cannot be read again")
     with (
-        open_source(job.source, job.fps) as source,
+        open_source(job.source, job.fps, threads=job.threads) as source,
         event.install_listener("numba:compile", _FirstCompile(hooks.tell)),
     ):
         inputs = Inputs(job, source, hooks)

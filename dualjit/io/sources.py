@@ -24,8 +24,10 @@ def is_live(location: Location) -> bool:
     return is_camera(text) and not (Path(text).is_dir() or Path(text).is_file())
 
 
-def open_source(location: Location, fps: float | None = None) -> Source:
-    """Open a source of frames. `fps` replaces its own rate."""
+def open_source(
+    location: Location, fps: float | None = None, *, threads: int | None = None
+) -> Source:
+    """Open a source of frames. `fps` replaces its own rate; `threads` bounds a video's decoder."""
     if fps is not None:
         check_fps(fps, "the frame rate")
     if is_live(location):
@@ -34,7 +36,7 @@ def open_source(location: Location, fps: float | None = None) -> Source:
         path = absolute(str(location))
         if not path.exists():
             raise InputError(f"there is no file or folder {location}")
-        source = _open_folder(path) if path.is_dir() else VideoFile(path)
+        source = _open_folder(path, threads) if path.is_dir() else VideoFile(path, threads)
     source.stated_fps = fps or source.stated_fps
     return source
 
@@ -89,7 +91,7 @@ def _media_in(folder: Path) -> tuple[list[Path], list[Path]]:
     return images, videos
 
 
-def _open_folder(folder: Path) -> Source:
+def _open_folder(folder: Path, threads: int | None) -> Source:
     has_info = (folder / "seqinfo.ini").exists()
     info = read_seqinfo(folder / "seqinfo.ini") if has_info else SequenceInfo()
     inner = folder / info.image_folder
@@ -97,7 +99,7 @@ def _open_folder(folder: Path) -> Source:
     if images:
         source: Source = ImageFolder(images)
     elif len(videos) == 1:
-        source = VideoFile(videos[0])
+        source = VideoFile(videos[0], threads)
     elif videos:
         raise InputError(f"{folder} holds {len(videos)} videos. Name one of them")
     else:

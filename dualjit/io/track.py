@@ -23,7 +23,8 @@ def track(source: Location, **options: Any) -> Generator[FrameResult, None, None
     """
     job = Job(source, **options)
     with ExitStack() as stack:
-        inputs = Inputs(job, stack.enter_context(open_source(source, job.fps)), Hooks())
+        opened = stack.enter_context(open_source(source, job.fps, threads=job.threads))
+        inputs = Inputs(job, opened, Hooks())
         return _results(inputs, stack.pop_all())
 
 

@@ -17,12 +17,13 @@ import numpy as np
 from av.container import InputContainer
 
 from dualjit.errors import InputError
-from dualjit.io.frames import MAX_FPS, Source, check_size
+from dualjit.io.frames import MAX_FPS, Source, check_size, core_count
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
     *(".wmv", ".flv", ".ogv", ".3gp", ".mxf", ".h264", ".y4m"),
 }
+_MAX_THREADS = 8  # each holds frames of its own
 _NO_STAMP = -(2**63)
 _SLACK = 0.5  # seconds by which the sound may outlast the picture
 
@@ -40,8 +41,9 @@ def frame_rate(stream: av.VideoStream) -> float | None:
 
 
 class VideoFile(Source):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int | None = None) -> None:
         self._path, self.location, self.name = path, str(path), path.stem
+        self._threads = min(threads or core_count(), _MAX_THREADS)
         self._lock = threading.Lock()
         self._reader: Generator[av.VideoFrame, None, None] | None = None
         self._stamps, self._key_stamps = array("q"), array("q")
@@ -183,10 +185,12 @@ class VideoFile(Source):
         self, container: InputContainer, packets: Iterator[av.Packet], skip_to: int | None = None
     ) -> Iterator[av.VideoFrame]:
         decoder = container.streams.video[0].codec_context
-        decoder.thread_count = 1  # with more, which frame an error falls on is left to chance
+        # Threads delay errors, so use them only where the stamps show which frames are sound.
+        decoder.thread_type, decoder.thread_count = "FRAME", 1 if skip_to is None else self._threads
         started = False
         for packet in packets:
             if packet.is_corrupt:
+                yield from () if skip_to is None else decoder.decode(None)
                 raise EOFError
             if skip_to is not None:
                 early = packet.pts is not None and packet.pts < skip_to

@@ -113,6 +113,21 @@ def test_cut_off_video_gives_its_good_frames_and_a_message(tmp_path, suffix):
     assert "cut off" in message
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_damage_in_the_middle_is_never_passed_on(tmp_path, threads):
+    path = write_video(tmp_path / "v.mp4", IMAGES, options=H264)
+    with av.open(str(path)) as opened:
+        packet = list(opened.demux())[24]
+    data = bytearray(path.read_bytes())
+    data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(data)
+    source, seen = open_source(path, threads=threads), []
+    with pytest.raises(InputError, match=r"v\.mp4 is damaged or cut off at frame 2\d"):
+        seen.extend(number_of(frame.image) for frame in source.frames())
+    assert seen == list(range(len(seen)))
+    assert number_of(source.read(50)) == 50
+
+
 @pytest.mark.parametrize(
     ("name", "data"), [("a.mp4", b""), ("b.mp4", b"junk" * 99), ("c.txt", b"1,1,5,5,9,9\n" * 999)]
 )
