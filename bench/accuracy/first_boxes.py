@@ -12,7 +12,7 @@ from bench.report import cell, paragraphs, table
 from dualjit.config import ADDITIONS
 
 BOX_MEASURES, MASK_MEASURES = ("HOTA", "MOTA", "IDF1", "IDSW"), ("idIoU", "sMOTSA", "HOTA", "IDSW")
-_CONFIDENCE_BANDS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+_CONFIDENCE_BANDS = (0, 0.25, 0.5, 0.75, 0.9, 1)
 
 
 def measures_of(sequence: str) -> tuple[str, ...]:

@@ -1,12 +1,13 @@
 """`dualjit eval`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dualjit.cli.frame_range import parse_frames
+from dualjit.cli.track import _frame_range
 
 
 def evaluate(
@@ -47,9 +48,9 @@ def evaluate(
     from dualjit import evaluation
     from dualjit.evaluation import report
 
-    scores = evaluation.evaluate(
-        truth, result, frames=parse_frames(frames), rules=rules, zero_based=zero_based
-    )
+    start, stop = _frame_range(frames)
+    chosen = None if frames is None else range(start, stop or sys.maxsize)
+    scores = evaluation.evaluate(truth, result, frames=chosen, rules=rules, zero_based=zero_based)
     if as_json:
         typer.echo(json.dumps(report.as_json(scores, errors)))
     else:
