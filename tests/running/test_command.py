@@ -1,9 +1,11 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
 import numpy as np
@@ -128,6 +130,24 @@ def test_bad_input_gives_status_2_and_writes_nothing(cli, sequence, tmp_path, op
     assert (status, said.count("Error:")) == (2, 1)
     assert message in said
     assert not (tmp_path / "out").exists()
+
+
+def test_two_runs_on_threads_are_independent(sequence, tmp_path, contents, unbroken):
+    with ThreadPoolExecutor(2) as pool:
+        jobs = pool.map(dualjit.run, [dualjit.Job(sequence)] * 2, [tmp_path / "a", tmp_path / "b"])
+        assert [contents(outcome.folder) for outcome in jobs] == [unbroken] * 2
+
+
+def test_an_install_with_nowhere_to_cache_still_runs(tmp_path):
+    """Files stand where the cache folders would go, which stops even the superuser."""
+    package = tmp_path / "dualjit"
+    shutil.copytree(dualjit.__path__[0], package, ignore=lambda *_: ["__pycache__"])
+    for path in [tmp_path / "home", *(p.parent / "__pycache__" for p in package.rglob("*.py"))]:
+        path.touch()
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
+    code = "from dualjit.io import rle, run; print(rle.decode('12', (3, 1)).pixels.sum())"
+    command = [sys.executable, "-c", code]
+    assert subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes).strip() == b"2"
 
 
 def test_help_loads_nothing_heavy():
