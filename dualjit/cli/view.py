@@ -44,3 +44,5 @@ def view(
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         with suppress(KeyboardInterrupt):
             server_for(app).run([listener])
+        if app.state.session.busy:
+            typer.echo("Stopping at the end of this segment. Press Track next time to go on.")

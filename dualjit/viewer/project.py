@@ -45,6 +45,10 @@ class Project:
         """Whether the result came from detections other than the motion detector's."""
         return self._job.detections is not None or self._job.detector not in (None, "motion")
 
+    @property
+    def was_edited(self) -> bool:
+        return (self.folder / SESSION).exists()
+
     def info(self) -> RunInfo | None:
         return RunInfo.load(self.folder) if (self.folder / RUN).exists() else None
 
@@ -96,15 +100,18 @@ class Project:
         spelt_out = info.inputs.get("first-only") or info.inputs.get("end-at-last-box")
         return "resume" if same and not spelt_out else "overwrite"
 
-    def is_done(self, plan: Plan) -> bool:
-        """Whether the folder holds the whole result of `plan`."""
+    def was_tracked(self, plan: Plan) -> bool:
+        """Whether the result in the folder, finished or not, is that of `plan`."""
         info, digest = self.info(), KeyframeHistory(plan.keyframes, self.source.shape).whole
-        return bool(
-            info
-            and info.finished
-            and info.inputs.get("keyframes") == digest
-            and _options(info) == (plan.detect, plan.backward)
+        options = plan.detect, plan.backward
+        return info is not None and (info.inputs.get("keyframes"), _options(info)) == (
+            digest,
+            options,
         )
+
+    def is_done(self, plan: Plan) -> bool:
+        info = self.info()
+        return info is not None and info.finished and self.was_tracked(plan)
 
 
 def _options(info: RunInfo) -> tuple[bool, bool]:

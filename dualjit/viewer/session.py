@@ -52,8 +52,9 @@ class Session:
         self._worker = ThreadPoolExecutor(1)  # runs and exports take turns at the files
         if project.info():
             self.tracks.reload()
-            if not (self.plan.keyframes or self.plan.detect or self.done):
-                self.plan = self._with_found_targets(self.plan)  # its keyframes are lost
+            unexplained = not (project.was_edited or project.was_tracked(self.plan))
+            if unexplained and self.tracks.lives.keys() - self.plan.by_id.keys():
+                self.plan = self._with_found_targets(self.plan)  # what started them is gone
         self.fresh_until = self.tracks.written.stop  # later frames do not show the plan yet
 
     @property

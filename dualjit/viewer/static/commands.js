@@ -8,7 +8,8 @@ import { fit, zoomBy } from "./viewport.js";
 
 const hasLane = () => Boolean(selectedLane());
 const isHere = () => Boolean(selectedTarget());
-const keyframeHere = () => selectedLane()?.keyframes.find(([frame]) => frame === state.shown?.frame)?.[1];
+const keyframeHere = () =>
+  selectedLane()?.keyframes.find(([frame]) => frame === state.shown?.frame)?.[1];
 
 const step = (frames) => ({ run: () => seek(state.frame + frames), repeats: true });
 
@@ -26,14 +27,20 @@ const layer = (name) => ({
 
 /** In order of frame, and of id within a frame. */
 export function doubts() {
-  const all = state.overview.lanes.flatMap((lane) => lane.doubts.map(([frame, why]) => ({ frame, lane, why })));
+  const all = state.overview.lanes.flatMap((lane) =>
+    lane.doubts.map(([frame, why]) => ({ frame, lane, why })),
+  );
   return all.sort((a, b) => a.frame - b.frame);
 }
 
 function goToDoubt(direction) {
-  const isAhead = ({ frame, lane }) => direction * (frame - state.frame || lane.id - (state.selected ?? -1)) > 0;
-  const doubt = doubts().filter(isAhead).at(direction > 0 ? 0 : -1);
-  if (!doubt) return say(`There is nothing doubtful ${direction > 0 ? "after" : "before"} this frame.`);
+  const isAhead = ({ frame, lane }) =>
+    direction * (frame - state.frame || lane.id - (state.selected ?? -1)) > 0;
+  const doubt = doubts()
+    .filter(isAhead)
+    .at(direction > 0 ? 0 : -1);
+  if (!doubt)
+    return say(`There is nothing doubtful ${direction > 0 ? "after" : "before"} this frame.`);
   seek(doubt.frame);
   update({ selected: doubt.lane.id, tool: "select" });
   say(`Target ${nameOf(doubt.lane)} ${doubt.why} here.`);
@@ -47,7 +54,9 @@ function goToKeyframe(direction) {
 function selectNeighbour(direction) {
   const ids = state.shown.targets.map(({ id }) => id);
   const place = ids.indexOf(state.selected);
-  update({ selected: ids.at((place < 0 ? Math.min(direction, 0) : place + direction) % ids.length) ?? null });
+  update({
+    selected: ids.at((place < 0 ? Math.min(direction, 0) : place + direction) % ids.length) ?? null,
+  });
 }
 
 function track() {
@@ -68,12 +77,31 @@ export const commands = {
   previous: { keys: ["D", "←"], help: "Previous frame", ...step(-1) },
   forward: { keys: ["V"], help: "Ten frames on", ...step(10) },
   back: { keys: ["C"], help: "Ten frames back", ...step(-10) },
-  nextDoubt: { keys: ["U"], help: "Next doubtful moment", run: () => goToDoubt(1), enabled: () => state.overview.hasResult },
+  nextDoubt: {
+    keys: ["U"],
+    help: "Next doubtful moment",
+    run: () => goToDoubt(1),
+    enabled: () => state.overview.hasResult,
+  },
   previousDoubt: { keys: ["Shift+U"], help: "Previous doubtful moment", run: () => goToDoubt(-1) },
-  nextKeyframe: { keys: ["R"], help: "The target's next keyframe", run: () => goToKeyframe(1), enabled: hasLane },
-  previousKeyframe: { keys: ["E"], help: "The target's previous keyframe", run: () => goToKeyframe(-1), enabled: hasLane },
+  nextKeyframe: {
+    keys: ["R"],
+    help: "The target's next keyframe",
+    run: () => goToKeyframe(1),
+    enabled: hasLane,
+  },
+  previousKeyframe: {
+    keys: ["E"],
+    help: "The target's previous keyframe",
+    run: () => goToKeyframe(-1),
+    enabled: hasLane,
+  },
   nextTarget: { keys: ["↓"], help: "Select the next target", run: () => selectNeighbour(1) },
-  previousTarget: { keys: ["↑"], help: "Select the previous target", run: () => selectNeighbour(-1) },
+  previousTarget: {
+    keys: ["↑"],
+    help: "Select the previous target",
+    run: () => selectNeighbour(-1),
+  },
   zoomIn: { keys: ["+", "="], help: "Zoom in", run: () => zoomBy(1.4), repeats: true },
   zoomOut: { keys: ["-"], help: "Zoom out", run: () => zoomBy(1 / 1.4), repeats: true },
   fit: { keys: ["0"], help: "Fit the picture", run: fit },
@@ -81,9 +109,19 @@ export const commands = {
   boxes: { keys: ["2"], ...layer("boxes") },
   ids: { keys: ["3"], ...layer("ids") },
   trails: { keys: ["4"], ...layer("trails") },
-  select: { keys: ["Esc"], help: "Cancel, and go back to selecting", ...tool("select"), run: cancel },
+  select: {
+    keys: ["Esc"],
+    help: "Cancel, and go back to selecting",
+    ...tool("select"),
+    run: cancel,
+  },
   add: { keys: ["N"], help: "Draw a new target", ...tool("add") },
-  label: { keys: ["L"], help: "Type the target's label", run: () => byId("label").select(), enabled: hasLane },
+  label: {
+    keys: ["L"],
+    help: "Type the target's label",
+    run: () => byId("label").select(),
+    enabled: hasLane,
+  },
   box: { keys: ["B", "Shift+N"], help: "Redraw the target's box", ...tool("box", hasLane) },
   pin: {
     keys: ["K"],
@@ -103,15 +141,48 @@ export const commands = {
     enabled: isHere,
     pressed: () => keyframeHere() === "hidden",
   },
-  end: { keys: ["O"], help: "The target is gone from this frame on", run: () => edit("end"), enabled: hasLane },
-  delete: { keys: ["Del", "Backspace"], help: "Delete the target in all frames", run: () => edit("delete"), enabled: hasLane },
+  end: {
+    keys: ["O"],
+    help: "The target is gone from this frame on",
+    run: () => edit("end"),
+    enabled: hasLane,
+  },
+  delete: {
+    keys: ["Del", "Backspace"],
+    help: "Delete the target in all frames",
+    run: () => edit("delete"),
+    enabled: hasLane,
+  },
   track: { keys: ["T"], help: "Track", run: track, enabled: canTrack },
-  stop: { keys: ["Shift+T"], help: "Stop tracking", run: () => post("stop"), enabled: () => state.overview.busy },
-  undo: { keys: ["Ctrl+Z"], help: "Undo", run: () => post("undo"), enabled: () => state.overview.canUndo },
-  redo: { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], help: "Redo", run: () => post("redo"), enabled: () => state.overview.canRedo },
-  save: { keys: ["Ctrl+S"], help: "Show where edits are saved", run: () => say(`Every edit is saved in ${state.overview.folder}.`) },
+  stop: {
+    keys: ["Shift+T"],
+    help: "Stop tracking",
+    run: () => post("stop"),
+    enabled: () => state.overview.busy,
+  },
+  undo: {
+    keys: ["Ctrl+Z"],
+    help: "Undo",
+    run: () => post("undo"),
+    enabled: () => state.overview.canUndo,
+  },
+  redo: {
+    keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
+    help: "Redo",
+    run: () => post("redo"),
+    enabled: () => state.overview.canRedo,
+  },
+  save: {
+    keys: ["Ctrl+S"],
+    help: "Show where edits are saved",
+    run: () => say(`Every edit is saved in ${state.overview.folder}.`),
+  },
   help: { keys: ["F1", "?"], help: "This help", run: () => byId("help").showModal() },
-  firstBoxes: { keys: [], help: "Start from the sequence's own first boxes", run: () => post("load_first_boxes").then(cancel) },
+  firstBoxes: {
+    keys: [],
+    help: "Start from the sequence's own first boxes",
+    run: () => post("load_first_boxes").then(cancel),
+  },
   export: {
     keys: [],
     help: "Download the result, once tracking has finished or is stopped",
@@ -120,12 +191,27 @@ export const commands = {
   },
 };
 
-const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Delete: "Del" };
+const KEY_NAMES = {
+  " ": "Space",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+  Delete: "Del",
+};
 
 function keyName({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   const isLetter = /^[a-z]$/i.test(key);
-  const modifiers = [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", isLetter && shiftKey && "Shift"];
-  return [...modifiers.filter(Boolean), KEY_NAMES[key] ?? (isLetter ? key.toUpperCase() : key)].join("+");
+  const modifiers = [
+    (ctrlKey || metaKey) && "Ctrl",
+    altKey && "Alt",
+    isLetter && shiftKey && "Shift",
+  ];
+  return [
+    ...modifiers.filter(Boolean),
+    KEY_NAMES[key] ?? (isLetter ? key.toUpperCase() : key),
+  ].join("+");
 }
 
 export const isEnabled = (command) => Boolean(state.shown) && (command.enabled?.() ?? true);

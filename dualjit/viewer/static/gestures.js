@@ -7,7 +7,16 @@ import { byId, onUpdate, say, selectedTarget, state, update } from "./state.js";
 import { canvas, hold, placement, toImage, zoomBy } from "./viewport.js";
 
 const REACH = 6; // canvas pixels within which a handle is hit, and a drag is only a click
-const RESIZE_CURSORS = { 0: "ew", 2: "ew", 1: "ns", 3: "ns", "0,1": "nwse", "2,3": "nwse", "0,3": "nesw", "2,1": "nesw" };
+const RESIZE_CURSORS = {
+  0: "ew",
+  2: "ew",
+  1: "ns",
+  3: "ns",
+  "0,1": "nwse",
+  "2,3": "nwse",
+  "0,3": "nesw",
+  "2,1": "nesw",
+};
 
 const isNear = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]) * placement().scale < REACH;
 const contains = ({ box }, [x, y]) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3];
@@ -16,7 +25,9 @@ const upright = ([a, b, c, d]) => [Math.min(a, c), Math.min(b, d), Math.max(a, c
 
 /** Smallest first, so that a box inside another can be reached. */
 function targetsAt(point) {
-  return state.shown.targets.filter((target) => contains(target, point)).sort((a, b) => area(a) - area(b));
+  return state.shown.targets
+    .filter((target) => contains(target, point))
+    .sort((a, b) => area(a) - area(b));
 }
 
 function handleAt(point) {
@@ -45,7 +56,8 @@ function panning(start, onClick = () => {}) {
 function selecting(start) {
   const [target, handle, under] = [selectedTarget(), handleAt(start), targetsAt(start)];
   // Clicking again goes on to the next of several boxes.
-  const selectNext = () => update({ selected: under[(under.indexOf(target) + 1) % under.length]?.id ?? null });
+  const selectNext = () =>
+    update({ selected: under[(under.indexOf(target) + 1) % under.length]?.id ?? null });
   if (!handle && !under.includes(target)) return panning(start, selectNext);
   const edges = handle?.edges ?? [0, 1, 2, 3];
   return {
@@ -93,7 +105,9 @@ function stroking(start) {
 
 function pairing(start) {
   const other = targetsAt(start).find(({ id }) => id !== state.selected);
-  return panning(start, () => (other ? pairWith(other.id) : say("Click inside the other target's box.")));
+  return panning(start, () =>
+    other ? pairWith(other.id) : say("Click inside the other target's box."),
+  );
 }
 
 export const isPairing = () => ["swap", "merge"].includes(state.tool);
@@ -108,7 +122,15 @@ async function finish(gesture, action, fields, tool = state.tool) {
   update(answer ? { selected: answer.id } : {});
 }
 
-const STARTS = { select: selecting, add: boxing, box: boxing, paint: stroking, erase: stroking, swap: pairing, merge: pairing };
+const STARTS = {
+  select: selecting,
+  add: boxing,
+  box: boxing,
+  paint: stroking,
+  erase: stroking,
+  swap: pairing,
+  merge: pairing,
+};
 const underWay = () => (state.gesture?.sent ? null : state.gesture);
 
 function showCursor(point) {
@@ -141,9 +163,13 @@ canvas.addEventListener("pointermove", (event) => {
 canvas.addEventListener("pointerup", (event) => underWay()?.release(toImage(event)));
 canvas.addEventListener("pointercancel", () => update({ gesture: null }));
 canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-canvas.addEventListener("wheel", (event) => {
-  event.preventDefault();
-  if (state.shown) zoomBy(Math.exp(-event.deltaY / 400), event);
-}, { passive: false });
+canvas.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    if (state.shown) zoomBy(Math.exp(-event.deltaY / 400), event);
+  },
+  { passive: false },
+);
 
 onUpdate(() => underWay() || showCursor(pointer));

@@ -11,9 +11,11 @@ export function status() {
   if (busy && !run.progress) return run.remark.startsWith("Compiling") ? run.remark : "Starting…";
   if (busy && run.progress.direction === "backward") return "Tracking backwards…";
   if (busy) return `Tracking: frame ${start + run.progress.done} of ${stop}`;
-  if (done) return `Tracked and saved: ${count(lanes.length, "target")} in ${count(stop - start, "frame")}`;
+  if (done)
+    return `Tracked and saved: ${count(lanes.length, "target")} in ${count(stop - start, "frame")}`;
   if (run?.error) return "Tracking failed. Mend the cause, then press Track.";
-  if (hasResult && freshUntil < stop) return `Stopped after frame ${freshUntil}. Press Track to go on.`;
+  if (hasResult && freshUntil < stop)
+    return `Stopped after frame ${freshUntil}. Press Track to go on.`;
   return hasResult ? "The result is not up to date. Press Track." : "Not tracked yet";
 }
 
@@ -29,16 +31,22 @@ export function hint() {
   };
   if (tool in byTool) return byTool[tool];
   if (!hasResult && !busy) {
-    if (detect) return "Press Track to find and follow whatever moves. The camera must stand still.";
+    if (detect)
+      return "Press Track to find and follow whatever moves. The camera must stand still.";
     if (lanes.length) return "Draw more boxes, in this frame or any other. Then press Track.";
-    if (tool === "add") return "Drag a box around each object to follow, or tick “Find moving objects by itself”.";
+    if (tool === "add")
+      return "Drag a box around each object to follow, or tick “Find moving objects by itself”.";
   }
   if (tool === "add") return "Drag a box around the new target.";
-  if (shown && !shown.fresh && busy) return "Tracking has not reached this frame yet. You can go on editing.";
-  if (!lanes.length) return "There are no targets. Choose New target, and drag a box around an object.";
+  if (shown && !shown.fresh && busy)
+    return "Tracking has not reached this frame yet. You can go on editing.";
+  if (!lanes.length)
+    return "There are no targets. Choose New target, and drag a box around an object.";
   if (shown && !shown.fresh) return "This frame is not tracked yet. Press Track.";
-  if (!selectedLane()) return "Play to review, or press U for the next doubtful moment. Click a target to correct it.";
-  if (selectedTarget()) return "Drag the box or its handles to correct it. Tracking follows by itself.";
+  if (!selectedLane())
+    return "Play to review, or press U for the next doubtful moment. Click a target to correct it.";
+  if (selectedTarget())
+    return "Drag the box or its handles to correct it. Tracking follows by itself.";
   const isEarly = !backward && selectedLane().keyframes[0]?.[0] > state.frame;
   return `Target ${selected} is not in this frame. If it should be, ${isEarly ? "tick “Track backwards too” or " : ""}use Redraw box.`;
 }

@@ -5,13 +5,17 @@ import { fillIn } from "./panels.js";
 import { clamp, onUpdate, say, selectedLane, state, update } from "./state.js";
 import "./timeline.js";
 
-let started = false;
+let opened = null;
 let lastTrouble = "";
 
 function start(overview) {
-  started = true;
+  opened = overview;
   fillIn(overview);
-  const frame = clamp((parseInt(location.hash.slice(1)) || 1) - 1, overview.start, overview.stop - 1);
+  const frame = clamp(
+    (parseInt(location.hash.slice(1)) || 1) - 1,
+    overview.start,
+    overview.stop - 1,
+  );
   update({ frame, tool: overview.lanes.length ? "select" : "add" });
 }
 
@@ -25,7 +29,10 @@ function tellOfTrouble(run) {
 let addressTimer;
 
 onUpdate(() => {
-  if (!started) return start(state.overview);
+  if (!opened) return start(state.overview);
+  // A new server on this port may have other work open.
+  if (["name", "folder", "stop"].some((key) => state.overview[key] !== opened[key]))
+    return location.reload();
   tellOfTrouble(state.overview.run);
   if (!selectedLane() && !["select", "add"].includes(state.tool)) update({ tool: "select" });
   // So that a reload comes back to this frame. Browsers limit how often an address may change.

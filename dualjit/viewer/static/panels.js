@@ -6,7 +6,10 @@ import { hint, status, targetFacts } from "./guidance.js";
 import { seek } from "./player.js";
 import { byId, cssColour, element, onUpdate, selectedLane, state, update } from "./state.js";
 
-const buttons = [...document.querySelectorAll("[data-command]")].map((node) => [node, commands[node.dataset.command]]);
+const buttons = [...document.querySelectorAll("[data-command]")].map((node) => [
+  node,
+  commands[node.dataset.command],
+]);
 let labelled = null; // the target whose label is being typed
 
 for (const [node, { keys, help, run }] of buttons) {
@@ -16,7 +19,9 @@ for (const [node, { keys, help, run }] of buttons) {
 }
 
 for (const { keys, help } of Object.values(commands).filter(({ keys }) => keys.length)) {
-  byId("keys").append(element("div", {}, element("dt", {}, keys.join(" or ")), element("dd", {}, help)));
+  byId("keys").append(
+    element("div", {}, element("dt", {}, keys.join(" or ")), element("dd", {}, help)),
+  );
 }
 
 for (const option of ["detect", "backward"]) {
@@ -28,7 +33,9 @@ for (const option of ["detect", "backward"]) {
 }
 
 byId("label").addEventListener("focus", () => (labelled = state.selected));
-byId("label").addEventListener("change", ({ target }) => edit("label", { id: labelled, label: target.value }));
+byId("label").addEventListener("change", ({ target }) =>
+  edit("label", { id: labelled, label: target.value }),
+);
 byId("frame").addEventListener("change", ({ target }) => target.value && seek(target.value - 1));
 byId("message-close").addEventListener("click", () => update({ message: null }));
 byId("export").addEventListener("submit", ({ submitter }) => {
@@ -40,7 +47,9 @@ export function fillIn({ name, folder, formats, start, stop, hasOwnDetector }) {
   byId("name").textContent = name;
   byId("folder").textContent = folder;
   byId("length").textContent = `of ${stop}`;
-  byId("detect-text").textContent = hasOwnDetector ? "Use this result's detections" : "Find moving objects by itself";
+  byId("detect-text").textContent = hasOwnDetector
+    ? "Use this result's detections"
+    : "Find moving objects by itself";
   Object.assign(byId("frame"), { min: start + 1, max: stop });
   const choices = Object.entries({ ...formats, overlay: "Overlay video (MP4)" });
   byId("format").append(...choices.map(([value, title]) => element("option", { value }, title)));
@@ -87,6 +96,8 @@ onUpdate(() => {
   drawMessage(state.offline ? { text: OFFLINE, error: true } : state.message);
   byId("hint").textContent = hint();
   byId("play").textContent = state.playing ? "Pause" : "Play";
-  byId("doubts").textContent = state.overview.hasResult ? `Next doubt (${doubts().length})` : "Next doubt";
+  byId("doubts").textContent = state.overview.hasResult
+    ? `Next doubt (${doubts().length})`
+    : "Next doubt";
   setUnlessTyping("frame", state.frame + 1);
 });

@@ -25,21 +25,25 @@ function picture(frame) {
   if (pictures.size > KEPT_PICTURES) {
     const [[oldest, old]] = pictures;
     pictures.delete(oldest);
-    old.then((image) => image !== state.shown?.picture && image.close(), () => {});
+    old.then(
+      (image) => image !== state.shown?.picture && image.close(),
+      () => {},
+    );
   }
   return bitmap;
 }
 
 export function seek(frame) {
   const { start, stop } = state.overview;
-  update({ frame: clamp(Math.round(frame), start, stop - 1), playing: false, gesture: null });
+  frame = clamp(Math.round(frame), start, stop - 1);
+  update({ frame, playing: false, gesture: null, message: null });
 }
 
 export function togglePlay() {
   const { start, stop } = state.overview;
   if (state.playing) return seek(state.shown.frame);
   due = performance.now();
-  update({ playing: true, frame: state.frame + 1 < stop ? state.frame + 1 : start });
+  update({ playing: true, message: null, frame: state.frame + 1 < stop ? state.frame + 1 : start });
 }
 
 async function load() {
@@ -53,7 +57,8 @@ async function load() {
     const [view, bitmap] = await Promise.all([targets, picture(frame)]);
     changes = { shown: { ...view, picture: bitmap } };
     if (state.playing) await waitForTurn(frame);
-    if (state.playing) Object.assign(changes, frame + 1 < overview.stop ? { frame: frame + 1 } : { playing: false });
+    if (state.playing)
+      Object.assign(changes, frame + 1 < overview.stop ? { frame: frame + 1 } : { playing: false });
     else if (frame !== state.frame && state.shown?.frame === state.frame) changes = {}; // paused
   } catch (error) {
     changes = { playing: false };

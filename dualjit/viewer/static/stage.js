@@ -14,9 +14,19 @@ const stencils = new WeakMap();
 
 /** The eight points at which a box can be resized, each with the edges that it moves. */
 export function handles([left, top, right, bottom]) {
-  const xs = [[left, [0]], [(left + right) / 2, []], [right, [2]]];
-  const ys = [[top, [1]], [(top + bottom) / 2, []], [bottom, [3]]];
-  const all = xs.flatMap(([x, across]) => ys.map(([y, down]) => ({ x, y, edges: [...across, ...down] })));
+  const xs = [
+    [left, [0]],
+    [(left + right) / 2, []],
+    [right, [2]],
+  ];
+  const ys = [
+    [top, [1]],
+    [(top + bottom) / 2, []],
+    [bottom, [3]],
+  ];
+  const all = xs.flatMap(([x, across]) =>
+    ys.map(([y, down]) => ({ x, y, edges: [...across, ...down] })),
+  );
   return all.filter(({ edges }) => edges.length);
 }
 
@@ -43,7 +53,8 @@ function draw() {
     if (layers.trails) drawLine(target.trail, cssColour(target), 2 / scale);
     if (selected && gesture?.box && state.tool !== "add") continue;
     const hidden = target.keyframe ? target.keyframe === "hidden" : target.kind === "hidden";
-    if (layers.boxes || selected) drawBox(target.box, cssColour(target), selected ? 2.5 : 1.5, hidden);
+    if (layers.boxes || selected)
+      drawBox(target.box, cssColour(target), selected ? 2.5 : 1.5, hidden);
     if (layers.ids) drawTag(target);
   }
   pen.globalAlpha = 1;

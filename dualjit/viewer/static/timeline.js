@@ -10,6 +10,9 @@ let rows = new Map(); // by id: the lane's element, and what it was built from
 let drawnOverview = null;
 let drawnSelection = null;
 
+const firstFrame = ({ keyframes, spans }) =>
+  Math.min(...[keyframes, spans].map(([first]) => first?.[0] ?? Infinity));
+
 function share(frames) {
   return `${(100 * frames) / (state.overview.stop - state.overview.start)}%`;
 }
@@ -23,8 +26,10 @@ function mark(className, frame, length) {
 
 function buildLane(lane) {
   const bar = element("div", { className: "bar" });
-  for (const [start, stop, kind] of lane.spans) bar.append(mark(`span ${kind}`, start, stop - start));
-  for (const [frame, kind] of lane.keyframes) bar.append(mark(kind === "end" ? "key end" : "key", frame + 0.5));
+  for (const [start, stop, kind] of lane.spans)
+    bar.append(mark(`span ${kind}`, start, stop - start));
+  for (const [frame, kind] of lane.keyframes)
+    bar.append(mark(kind === "end" ? "key end" : "key", frame + 0.5));
   const name = element("span", {}, element("i", { className: "dot" }), nameOf(lane));
   const node = element("div", { className: "lane" }, name, bar);
   node.style.setProperty("--colour", cssColour(lane));
@@ -35,7 +40,11 @@ function buildLane(lane) {
 function buildRuler({ start, stop }) {
   const power = 10 ** Math.floor(Math.log10(Math.max((stop - start) / 10, 1)));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power * 10 >= stop - start);
-  for (let number = Math.ceil((start + 1) / step) * step; number < stop - step / 4; number += step) {
+  for (
+    let number = Math.ceil((start + 1) / step) * step;
+    number < stop - step / 4;
+    number += step
+  ) {
     byId("ticks").append(Object.assign(mark("", number - 0.5), { textContent: number }));
   }
 }
@@ -44,12 +53,17 @@ function draw() {
   const { overview, selected } = state;
   if (!drawnOverview) buildRuler(overview);
   if (overview !== drawnOverview) {
-    rows = new Map(overview.lanes.map((lane) => {
-      const [old, content] = [rows.get(lane.id), JSON.stringify(lane)];
-      return [lane.id, old?.content === content ? old : { content, node: buildLane(lane) }];
-    }));
+    const lanes = overview.lanes.toSorted((a, b) => firstFrame(a) - firstFrame(b));
+    rows = new Map(
+      lanes.map((lane) => {
+        const [old, content] = [rows.get(lane.id), JSON.stringify(lane)];
+        return [lane.id, old?.content === content ? old : { content, node: buildLane(lane) }];
+      }),
+    );
     byId("lanes").replaceChildren(...[...rows.values()].map(({ node }) => node));
-    byId("stale").style.left = share((overview.hasResult ? overview.freshUntil : overview.stop) - overview.start);
+    byId("stale").style.left = share(
+      (overview.hasResult ? overview.freshUntil : overview.stop) - overview.start,
+    );
   }
   for (const [id, { node }] of rows) node.classList.toggle("selected", id === selected);
   if (selected !== drawnSelection) rows.get(selected)?.node.scrollIntoView({ block: "nearest" });
@@ -61,7 +75,9 @@ function scrub({ clientX }, keyframes = []) {
   const { left, width } = byId("ticks").getBoundingClientRect();
   const perPixel = (state.overview.stop - state.overview.start) / width;
   const at = state.overview.start + (clientX - left) * perPixel - 0.5;
-  const [nearest] = keyframes.map(([frame]) => frame).sort((a, b) => Math.abs(a - at) - Math.abs(b - at));
+  const [nearest] = keyframes
+    .map(([frame]) => frame)
+    .sort((a, b) => Math.abs(a - at) - Math.abs(b - at));
   seek(Math.abs(nearest - at) < SNAP * perPixel ? nearest : at);
 }
 
@@ -78,6 +94,9 @@ sheet.addEventListener("pointerdown", (event) => {
   scrub(event, lane?.keyframes);
 });
 
-sheet.addEventListener("pointermove", (event) => sheet.hasPointerCapture(event.pointerId) && scrub(event));
+sheet.addEventListener(
+  "pointermove",
+  (event) => sheet.hasPointerCapture(event.pointerId) && scrub(event),
+);
 
 onUpdate(draw);

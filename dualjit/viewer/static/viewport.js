@@ -34,7 +34,10 @@ export function hold(point, { offsetX, offsetY }) {
   update();
 }
 
-export function zoomBy(factor, at = { offsetX: canvas.clientWidth / 2, offsetY: canvas.clientHeight / 2 }) {
+export function zoomBy(
+  factor,
+  at = { offsetX: canvas.clientWidth / 2, offsetY: canvas.clientHeight / 2 },
+) {
   const point = toImage(at);
   zoom = Math.max(zoom * Math.min(factor, MAX_SCALE / placement().scale), 1);
   hold(point, at);
