@@ -36,6 +36,7 @@ class Config(BaseModel):
     agreement: float = Field(0.8, gt=0, le=1)
     spatial_smoothness: float = Field(2.0, ge=0, le=1000)
     temporal_smoothness: float = Field(2.0, ge=0, le=1000)
+    hindsight_seconds: float = Field(3.0, ge=0, le=60)
     count: int | None = Field(None, ge=1)
     reidentify: bool = False
 
@@ -44,6 +45,8 @@ class Config(BaseModel):
     pixel_background: bool = True
     ground_plane: bool = True
     motion_model: bool = True
+    flow_velocity: bool = False
+    obstacles: bool = True
     anchoring: bool = True
     pixel_boundaries: bool = True
 

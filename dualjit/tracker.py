@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -20,15 +20,14 @@ from dualjit.config import Config
 from dualjit.errors import InputError
 from dualjit.imaging.flow import STILL, measure_motion
 from dualjit.imaging.frame import Frame, halvings_for, prepare_frame, working_lab
-from dualjit.joint.results import frame_result
+from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
 from dualjit.joint.target import World
 from dualjit.records import Detections, FrameResult, Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
 
-PREVIEW_SECONDS = 10.0
-PREVIEW_IMAGES = 21
+PREVIEW_FRAMES = range(0, 300, 13)
 
 
 class _Arrival(NamedTuple):
@@ -45,6 +44,7 @@ class _State:
     shape: tuple[int, int] | None = None
     halvings: int | None = None
     world: World | None = None
+    ledger: Ledger = field(default_factory=Ledger)
     last_grey: np.ndarray | None = None
 
 
@@ -80,8 +80,7 @@ class Tracker:
 
     @property
     def preview_frames(self) -> range:
-        stride = max(round(PREVIEW_SECONDS * self.fps / PREVIEW_IMAGES), 1)
-        return range(0, stride * PREVIEW_IMAGES, stride)
+        return PREVIEW_FRAMES
 
     def preview(self, images: Iterable[np.ndarray]) -> None:
         state, views = self._state, []
@@ -102,10 +101,16 @@ class Tracker:
             _Arrival(image, keyframes, checked_detections(detections, shape, self.frame))
         )
         self._state.shape = shape
-        return self._solve() if len(self._waiting) == self.config.segment_frames else []
+        if len(self._waiting) < self.config.segment_frames:
+            return []
+        self._solve()
+        return self._state.ledger.release(shape, self.fps, self.config, final=False)
 
     def flush(self) -> list[FrameResult]:
-        return self._solve() if self._waiting else []
+        if self._waiting:
+            self._solve()
+        shape = self._state.shape
+        return self._state.ledger.release(shape, self.fps, self.config, final=True) if shape else []
 
     def take_reports(self) -> list[SegmentReport]:
         reports, self._reports = self._reports, []
@@ -137,7 +142,7 @@ class Tracker:
     def _spread(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
         return list((self._pool.map if self._pool else map)(function, *arguments))
 
-    def _solve(self) -> list[FrameResult]:
+    def _solve(self) -> None:
         state, arrivals, self._waiting = self._state, self._waiting, []
         frames = self._prepare(arrivals)
         if state.world is None:
@@ -149,10 +154,8 @@ class Tracker:
         )
         self._reports.append(report)
         state.frame += len(frames)
-        return [
-            frame_result(f.number, f.shape, found, self.config)
-            for f, found in zip(frames, sightings, strict=True)
-        ]
+        for frame, found in zip(frames, sightings, strict=True):
+            state.ledger.enter(frame, found)
 
     def _prepare(self, arrivals: list[_Arrival]) -> list[Frame]:
         state, shape = self._state, arrivals[0].image.shape[:2]

@@ -31,6 +31,14 @@ class Frame:
     def flow_grid(self) -> Grid:
         return Grid.of_image(self.flow, self.shape)
 
+    def motion_at(self, points: np.ndarray) -> tuple[np.ndarray, float]:
+        """How `points` (N, 2) of the frame before moved against the scenery, and the flow's grain."""
+        grid = self.flow_grid
+        columns, rows = (points / (grid.dx, grid.dy)).astype(int).T
+        moves = self.flow[rows.clip(0, grid.rows - 1), columns.clip(0, grid.columns - 1)]
+        moves = moves - (points * (self.camera.zoom - 1) + (self.camera.x, self.camera.y))
+        return np.sort(moves, axis=0)[len(moves) // 2], grid.dx
+
     def lightness(self, window: Grid) -> np.ndarray:
         """The window's lightness, read from the level at which it does not alias."""
         step = min(window.dx, window.dy) / self.grid.dx

@@ -39,6 +39,12 @@ class Grid(NamedTuple):
             slice(min(left, self.columns), min(right, self.columns)),
         )
 
+    def part(self, rows: slice, columns: slice) -> "Grid":
+        left, top = self.left + columns.start * self.dx, self.top + rows.start * self.dy
+        return Grid(
+            left, top, self.dx, self.dy, rows.stop - rows.start, columns.stop - columns.start
+        )
+
     def inside(self, other: "Grid") -> tuple[float, float, float, float]:
         """Where our first sample lies in `other`'s units, and our two steps."""
         return (

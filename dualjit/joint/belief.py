@@ -10,9 +10,15 @@ from dualjit.joint.target import Target
 LOST = 0.25  # below this belief a target is sought, but not reported
 DOUBT_SECONDS = 0.35  # how quickly belief follows what is seen
 HIDDEN_SECONDS = 4.0  # how quickly it fades while nothing is
-POOR_SUPPORT, GOOD_SUPPORT = -0.25, 0.15
+POOR_SUPPORT, GOOD_SUPPORT = 0.1, 0.35
+FAINT, PLAIN = 0.08, 0.3
 SEARCH_SECONDS = 5.0  # after which a target that was not seen is given up
-LEAST_INSIDE = 0.4  # of a box that is leaving the image
+LEAST_INSIDE = 0.45  # of a box that is leaving the image
+
+
+def clarity(visibility: float, support: float) -> float:
+    """From 0 to 1: how plainly a target is seen."""
+    return min(max((visibility * support - FAINT) / (PLAIN - FAINT), 0.0), 1.0)
 
 
 def weigh_sighting(target: Target, visibility: float, support: float, seconds: float) -> None:
@@ -29,5 +35,5 @@ def is_gone(target: Target, box: np.ndarray, shape: tuple[int, int]) -> bool:
     cut = boxes.clip(box, shape)
     inside = boxes.area(cut) / boxes.area(box)
     outwards = float((boxes.centre(box) - boxes.centre(cut)) @ target.motion.velocity[:2]) > 0
-    leaving = inside < LEAST_INSIDE and outwards
+    leaving = inside < LEAST_INSIDE and outwards and target.unseen_seconds < 0.3
     return leaving or inside < 0.05 or target.unseen_seconds > SEARCH_SECONDS

@@ -65,13 +65,21 @@ class Coupling:
 
 @kernel
 def _point(
-    x: float, y: float, left: float, top: float, per_x: float, per_y: float, rows: int, columns: int
-) -> int:
-    """The place of (x, y) on the flattened shape prior, or -1."""
-    u, v = (x - left) * per_x, (y - top) * per_y
-    if u < 0 or v < 0 or u >= columns or v >= rows:
-        return -1
-    return int(v) * columns + int(u)
+    x: float,
+    y: float,
+    left: float,
+    top: float,
+    right: float,
+    bottom: float,
+    rows: int,
+    columns: int,
+) -> np.int32:
+    """The place of (x, y) on the flattened penalties, whose border stands for all beyond it."""
+    zero, one = np.float32(0), np.float32(1)
+    u = (x - left) * (np.float32(columns - 2) / (right - left)) + one
+    v = (y - top) * (np.float32(rows - 2) / (bottom - top)) + one
+    u, v = min(max(u, zero), np.float32(columns - 1)), min(max(v, zero), np.float32(rows - 1))
+    return np.int32(np.int32(v) * np.int32(columns) + np.int32(u))
 
 
 @kernel
@@ -88,24 +96,25 @@ def _box_costs(
 ) -> None:
     _, rows, columns = penalties.shape
     flat = penalties.ravel()
-    table, weights = np.empty(len(owners), np.int64), np.empty(len(owners), np.float32)
+    xs, ys, weights = np.empty((3, len(owners)), np.float32)
+    tables, points = np.empty((2, len(owners)), np.int32)
     for frame in range(len(costs)):
-        for term in range(starts[frame], starts[frame + 1]):
-            table[term] = rows * columns if owners[term] == label else 0
-            weights[term] = places[term, 0] * (behind if in_front[frame, owners[term]] else 1.0)
+        count = starts[frame + 1] - starts[frame]
+        for i in range(count):
+            term = starts[frame] + i
+            xs[i], ys[i] = places[term, 1], places[term, 2]
+            tables[i] = rows * columns if owners[term] == label else 0
+            weights[i] = places[term, 0] * (behind if in_front[frame, owners[term]] else 1.0)
         for box in range(costs.shape[1]):
             left, top = extents[frame, box, 0], extents[frame, box, 1]
-            per_x, per_y = (
-                columns / (extents[frame, box, 2] - left),
-                rows / (extents[frame, box, 3] - top),
-            )
-            total = np.float32(0)
-            for term in range(np.uint32(starts[frame]), np.uint32(starts[frame + 1])):
-                point = _point(
-                    places[term, 1], places[term, 2], left, top, per_x, per_y, rows, columns
+            right, bottom = extents[frame, box, 2], extents[frame, box, 3]
+            for i in range(count):
+                points[i] = tables[i] + _point(
+                    xs[i], ys[i], left, top, right, bottom, rows, columns
                 )
-                if point >= 0:
-                    total += weights[term] * flat[np.uint32(table[term] + point)]
+            total = np.float32(0)
+            for i in range(count):
+                total += weights[i] * flat[np.uint32(points[i])]
             costs[frame, box] = total
 
 
@@ -124,13 +133,21 @@ def _label_costs(
     _, rows, columns = penalties.shape
     theta, phi = penalties[0].ravel(), penalties[1].ravel()
     for frame in range(len(extents)):
-        left, top = extents[frame, 0], extents[frame, 1]
-        per_x, per_y = columns / (extents[frame, 2] - left), rows / (extents[frame, 3] - top)
+        left, top, right, bottom = (
+            extents[frame, 0],
+            extents[frame, 1],
+            extents[frame, 2],
+            extents[frame, 3],
+        )
         for term in range(starts[frame], starts[frame + 1]):
-            point = _point(places[term, 1], places[term, 2], left, top, per_x, per_y, rows, columns)
-            if point >= 0:
-                area = places[term, 0]
-                costs[label, nodes[term]] += area * (phi[point] - theta[point])
-                for other in range(len(costs)):
-                    if in_front[frame, other]:
-                        costs[other, nodes[term]] -= area * (1 - behind) * theta[point]
+            point = _point(
+                places[term, 1], places[term, 2], left, top, right, bottom, rows, columns
+            )
+            costs[label, nodes[term]] += places[term, 0] * (phi[point] - theta[point])
+        for other in range(len(costs)):
+            if in_front[frame, other]:
+                for term in range(starts[frame], starts[frame + 1]):
+                    point = _point(
+                        places[term, 1], places[term, 2], left, top, right, bottom, rows, columns
+                    )
+                    costs[other, nodes[term]] -= places[term, 0] * (1 - behind) * theta[point]

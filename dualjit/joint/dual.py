@@ -14,7 +14,9 @@ from dualjit.segmentation.crf import Crf
 from dualjit.tracking.network import Network
 
 SHARED = 0.5  # of c_n, which the first multipliers hand to h so that both sides start close
-STEP = 2.0
+STEP = 4.0
+SPREAD = 3
+REPEL_ROUNDS = 3
 
 
 @dataclass
@@ -56,7 +58,7 @@ def minimise(
         differing = _move_multipliers(members, tracked, fitted, multipliers, agreement, step)
         disagreements.append(differing)
         repelled = _repel(members, tracked, labels, repulsions, step)
-        if not differing and not repelled:
+        if not differing and not (repelled and iteration < REPEL_ROUNDS):
             break
     assert best is not None
     report = SegmentReport(
@@ -111,7 +113,7 @@ def energy(
 
 def _spread(network: Network, path: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """A path's indicator in `frames`, spread by overlap so that no near copy of a box escapes."""
-    return boxes.iou(network.boxes[frames], network.along(path)[frames, None]).astype(np.float32)
+    return boxes.iou(network.boxes[frames], network.along(path)[frames, None]) ** SPREAD
 
 
 def _move_multipliers(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualjit.imaging.grid import Grid, resample
 from dualjit.jit import kernel
 from dualjit.joint.shape import Shape
 from dualjit.segmentation.background import Patch
@@ -38,21 +39,21 @@ class Evidence(NamedTuple):
     cells: np.ndarray
 
     def at(self, lattice: Lattice, shape: Shape, row: int, column: int) -> tuple[float, float]:
-        """The visible share of one candidate, and the mean evidence of that share."""
+        """The visible share of one candidate, and how much of that share looks like it."""
         under = lattice.under(self.cells, row, column)
         visible = 1 - float(np.vdot(shape.mean, under[..., HIDDEN]) / shape.mean.sum())
-        return max(visible, 0.0), float(np.vdot(shape.weights, under[..., :BANDS])) / max(
-            visible, 0.05
-        )
+        matching = np.maximum(under[..., :BANDS], 0)
+        return max(visible, 0.0), float(np.vdot(shape.weights, matching)) / max(visible, 0.05)
 
 
 def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
     """Paint `neighbours`, given from back to front, over the background."""
     layers = np.empty((4, *patch.codes.shape), np.float32)
-    layers[0], layers[1], layers[2:] = patch.background, 0, patch.lab > 0
+    layers[0], layers[3] = patch.background, patch.lab > 0
+    layers[1], layers[2] = patch.obstacle * patch.background, layers[3] - patch.obstacle
     for box, shape, colours, presence, in_front in neighbours:
         place = patch.grid.locate(np.array([shape.extent(box), box]))
-        _paint(patch.codes, colours, shape.fine, place, presence, in_front, layers)
+        _paint(patch.codes, colours, shape.claim, place, presence, in_front, layers)
     return Surroundings(*layers)
 
 
@@ -63,13 +64,27 @@ def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
     return Evidence(cells)
 
 
+def silhouette(patch: Patch, box: np.ndarray, shape: Shape) -> np.ndarray:
+    """The shape prior of a target that has `box`, at each pixel of the window."""
+    left, top, right, bottom = shape.extent(box).tolist()
+    rows, columns = shape.fine.shape
+    points = Grid(left, top, (right - left) / columns, (bottom - top) / rows, rows, columns)
+    return resample(shape.fine.view(np.uint32), points, patch.grid).view(np.float32)
+
+
+def bands(patch: Patch, box: np.ndarray) -> np.ndarray:
+    """The colour band of each row of the window."""
+    _, top, _, bottom = patch.grid.locate(box)
+    rows = np.arange(patch.grid.rows) + 0.5
+    return ((rows - top) / (bottom - top) * BANDS).clip(0, BANDS - 1).astype(int)
+
+
 def ownership(
-    patch: Patch, around: Surroundings, box: np.ndarray, shape: Shape, colours: np.ndarray
+    around: Surroundings, prior: np.ndarray, likelihood: np.ndarray | float
 ) -> np.ndarray:
-    """Each pixel's chance of showing the target, if that has `box`: (H, W)."""
-    layers = surroundings(patch, [Neighbour(box, shape, colours, 1.0, True)])
-    own = around.clear * layers.before
-    return own / (own + around.before + around.clear * layers.clear * around.behind + 1e-12)
+    """Each pixel's chance of showing the target, from its silhouette and its colours."""
+    own = around.clear * prior * likelihood
+    return own / (own + around.before + around.clear * (1 - prior) * around.behind + 1e-12)
 
 
 @kernel

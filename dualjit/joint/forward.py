@@ -10,11 +10,12 @@ from dualjit.config import Config
 from dualjit.imaging.flow import STILL, Camera
 from dualjit.imaging.frame import Frame
 from dualjit.joint import keyframes as starts
-from dualjit.joint.belief import LOST, is_gone, weigh_sighting
-from dualjit.joint.evidence import Neighbour, ownership
+from dualjit.joint.belief import LOST, clarity, is_gone, weigh_sighting
+from dualjit.joint.evidence import Neighbour
 from dualjit.joint.sighting import Sighting, View, candidate_costs
 from dualjit.joint.target import Target, World
 from dualjit.records import Keyframe
+from dualjit.segmentation.colour_model import TargetColours
 from dualjit.tracking.candidates import Lattice
 from dualjit.tracking.choice import LEAST_REACH, SHORTLIST, choose, lattice_for, shortlist
 from dualjit.tracking.features import COLOURS
@@ -23,8 +24,11 @@ from dualjit.tracking.motion import Motion, box_of, units
 from dualjit.tracking.network import Layer
 from dualjit.tracking.svm import Appearance, Example
 
-NATS = 25.0  # what a unit of candidate cost is worth in a frame of a tenth of a second
+NATS = 35.0  # what a unit of candidate cost is worth in a frame of a tenth of a second
 SHARPEST = (0.05, 0.05, 0.04, 0.05)  # the least error of a pose measured in full view
+SHIFT = 0.5
+LEAST_PROBES = 10
+PURGE = 1
 BAKED_IN = 0.35  # a first box with less foreground than this is part of the background image
 TRAINING_REACH = 5
 
@@ -68,6 +72,8 @@ class ForwardPass:
                 if target not in previous or boxes.iou(box, places[target]) < starts.STRAYED:
                     fresh.add(target)
                 starts.pin(target, box, self.world, target in fresh)
+                if target not in previous and frame.number > 0:
+                    starts.enter(target, frame.shape)
                 self.courses.setdefault(target, Course(target.motion))
                 target.name = keyframe.label or target.name
                 places[target] = box
@@ -86,13 +92,17 @@ class ForwardPass:
                     target.belief = 0.0
                     continue
             placed[depth] = sighting.box
+            target.probes = sighting.probes()
             self.courses[target].sightings.append(sighting)
             sightings.append(sighting)
         self.world.targets = [sighting.target for sighting in sightings]
         return sightings
 
     def _predict(self, target: Target, frame: Frame) -> Motion:
-        return target.motion.predict(self.seconds, frame.camera, target.walker)
+        motion = target.motion
+        if self.config.flow_velocity and len(target.probes) >= LEAST_PROBES:
+            motion = motion.see_flow(*frame.motion_at(target.probes), self.seconds)
+        return motion.predict(self.seconds, frame.camera, target.walker)
 
     def _view(
         self, frame: Frame, lattice: Lattice, targets: list[Target], placed: np.ndarray, depth: int
@@ -131,14 +141,17 @@ class ForwardPass:
         visibility, support = evidence.at(lattice, target.shape, *choice.index[1:])
         weigh_sighting(target, visibility, support, self.seconds)
 
-        most = (visibility * target.belief / (units(motion.pose) * SHARPEST)) ** 2
-        pose, variance = (
-            choice.pose,
-            1 / (1 / motion.pose_variance + np.minimum(choice.curvature, most)),
-        )
+        # What is hidden says where the target cannot be, but must not drag it along.
+        seen = clarity(visibility, support)
+        trust = np.array([seen, seen * visibility, seen * visibility**2, seen * visibility**2])
+        most = (trust / (units(motion.pose) * SHARPEST)) ** 2
+        variance = 1 / (1 / motion.pose_variance + np.minimum(choice.curvature, most))
+        pose = motion.pose + trust * (choice.pose - motion.pose)
         if target.walker and self.config.ground_plane:
             pose, variance = stand(self.world.heights, target.heights, pose, variance, self.seconds)
         target.motion = motion.correct(pose, variance)
+        pose = pose.copy()
+        pose[0] += SHIFT * (choice.pose[0] - pose[0])
         box = box_of(pose)
         deviation = float(np.sqrt(motion.pose_variance[0]))
         layer = Layer(*shortlist(lattice, choice, box, view.patch.codes), box - last_box, deviation)
@@ -176,9 +189,13 @@ class ForwardPass:
         view = self._view(frame, lattice, targets, placed, depth)
         pixels = None
         if learns:
-            if _foreground_share(view, target, box) < BAKED_IN:
+            if not target.motion.velocity.any() and _foreground_share(view, target, box) < BAKED_IN:
                 self.world.background.forget(frame, target.shape.extent(box))
                 view = self._view(frame, lattice, targets, placed, depth)
+            for other, place in zip(targets, placed, strict=True):
+                if PURGE and boxes.iou(place, box) > 0.1:
+                    other.colours = TargetColours(other.colours.anchor, gmm=other.colours.gmm)
+                    other.colours.fit()
             pixels = starts.first_mask(view, target, box, keyframe)
             starts.introduce(view, target, box, pixels, self.config)
         evidence, features = view.describe(target, self.config)
@@ -213,14 +230,6 @@ class ForwardPass:
 
 
 def _foreground_share(view: View, target: Target, box: np.ndarray) -> float:
-    """Of the visible part of the silhouette at `box`, the share that the background does not explain."""
-    patch = view.patch
-    flat = patch._replace(background=np.ones_like(patch.background))
-    from dualjit.joint.evidence import surroundings
-
-    cover = (
-        1
-        - surroundings(flat, [Neighbour(box, target.shape, target.colours.table, 1.0, True)]).clear
-    ) * view.around.clear**2
-    cover *= cover > 0.5
-    return float((cover * (patch.background < 0.02)).sum() + 1e-6) / float(cover.sum() + 1e-6)
+    """Of the visible part of the silhouette, the share that the background does not explain."""
+    core = view.exposed(target, box) > 0.5
+    return float((core & ~view.patch.unchanged).sum()) / float(core.sum() + 1)

@@ -1,29 +1,31 @@
 """Starting a target at a keyframe, or putting it back on one."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from dualjit import boxes
 from dualjit.config import Config
-from dualjit.imaging.colours import ANY_COLOUR, BINS, channels
+from dualjit.imaging.colours import channels
 from dualjit.imaging.grid import Grid, resample
-from dualjit.joint.evidence import ownership
 from dualjit.joint.learning import learn_colours, learn_outline
 from dualjit.joint.shape import Shape
 from dualjit.joint.sighting import View
 from dualjit.joint.target import Target, World
 from dualjit.records import Keyframe, Mask
-from dualjit.segmentation.colour_model import BANDS, TargetColours
+from dualjit.segmentation.colour_model import TargetColours
 from dualjit.segmentation.grabcut import grabcut
 from dualjit.tracking.motion import Motion, pose_of
 
 PERSON_ASPECT = 0.37  # width over height
 WIDEST_CROWD, WIDEST_PERSON = 0.52, 0.75  # the scene's median aspect, and one box's
 OWN_WIDTH = 0.3  # how much a first box, which catches one moment of a stride, says about width
+ENTRY_SPEED = 0.4  # heights per second
 STRAYED = 0.5  # IoU with the prediction, below which a keyframe is a correction
 _REMEMBERED = 50
 
-_UNKNOWN_COLOURS = np.full((BINS, BANDS), 2 * ANY_COLOUR, np.float32)
+SAME, CHANGED = 0.1, 1.5
 
 
 def admit(world: World, keyframes: list[Keyframe], shape: tuple[int, int]) -> list[Target]:
@@ -69,13 +71,24 @@ def pin(target: Target, box: np.ndarray, world: World, fresh: bool) -> None:
     target.belief, target.unseen_seconds = 1.0, 0.0
 
 
+def enter(target: Target, shape: tuple[int, int]) -> None:
+    """Someone who first appears at a side of the image is walking inwards."""
+    left, top, right, bottom = target.motion.box
+    margin = 0.05 * (bottom - top)
+    inwards = int(left < margin) - int(right > shape[1] - margin)
+    if target.walker and inwards:
+        velocity = np.array([inwards * ENTRY_SPEED * (bottom - top), 0, 0, 0])
+        target.motion = replace(target.motion, velocity=velocity)
+
+
 def first_mask(view: View, target: Target, box: np.ndarray, keyframe: Keyframe) -> np.ndarray:
     """The target's pixels in the window: as the user drew them, or else by GrabCut."""
     grid = view.patch.grid
     if keyframe.mask is not None:
         return _in_window(keyframe.mask, grid)
-    prior = ownership(view.patch, view.around, box, target.shape, _UNKNOWN_COLOURS)
-    prior = np.where(prior > 0, cv2.blur(prior, (3, 3)).clip(0.01, 0.99), 0)
+    prior = view.exposed(target, box)
+    odds = prior / (1 - prior) * np.where(view.patch.unchanged, SAME, CHANGED)
+    prior = np.where(prior > 0, cv2.blur(odds / (1 + odds), (3, 3)).clip(0.01, 0.99), 0)
     for stroke, value in ((keyframe.foreground, 1), (keyframe.background, 0)):
         if stroke is not None:
             prior[_in_window(stroke, grid)] = value

@@ -7,12 +7,12 @@ import numpy as np
 
 from dualjit import boxes
 from dualjit.config import Config
+from dualjit.imaging.flow import STILL
 from dualjit.imaging.grid import Grid
-from dualjit.joint.evidence import ownership
+from dualjit.joint.evidence import bands, ownership, silhouette
 from dualjit.joint.shape import Shape
 from dualjit.joint.sighting import Sighting, View
 from dualjit.joint.target import Target, World
-from dualjit.segmentation.colour_model import BANDS
 
 LESSONS = 2  # frames of a segment that a target learns from
 SURE = 0.6  # the belief, and
@@ -21,6 +21,8 @@ COLOUR_SECONDS = 2.0  # how long recent colours are remembered
 ANCHOR_SECONDS = 2.0  # the age up to which gaps in the anchor are filled
 APPEARANCE_SECONDS = 3.0  # how long the SVM remembers what it learned since its anchor
 OUTLINE_SECONDS = 0.5
+CORE = 0.5  # colours are learned only where the shape prior is above this
+SOLID, PASSED = 0.75, 0.8
 ALONE = 0.7  # a pixel teaches nothing if another target is likelier than 1 - this to be there
 OWN_HEIGHT_RATE = 0.3  # per second, where a keyframe counts 1
 SCENE_HEIGHT_RATE = 0.5
@@ -29,10 +31,13 @@ SCENE_HEIGHT_RATE = 0.5
 def learn_colours(
     target: Target, view: View, box: np.ndarray, pixels: np.ndarray, *, share: float, anchor: bool
 ) -> None:
-    rows, columns = np.nonzero(pixels)
-    _, top, _, bottom = view.patch.grid.locate(box)
-    bands = ((rows + 0.5 - top) / (bottom - top) * BANDS).clip(0, BANDS - 1).astype(int)
-    target.colours.observe(view.patch.codes[rows, columns], bands, share, anchor=anchor)
+    patch = view.patch
+    rows, columns = np.nonzero(
+        pixels & ~patch.unchanged & (silhouette(patch, box, target.shape) > CORE)
+    )
+    target.colours.observe(
+        patch.codes[rows, columns], bands(patch, box)[rows], share, anchor=anchor
+    )
 
 
 def learn_outline(
@@ -64,8 +69,11 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
     for lesson in lessons:
         view, pixels = lesson.view, lesson.own_pixels
         if pixels is None:
+            likelihood = target.colours.table[
+                view.patch.codes, bands(view.patch, lesson.box)[:, None]
+            ]
             pixels = (
-                ownership(view.patch, view.around, lesson.box, target.shape, target.colours.table)
+                ownership(view.around, silhouette(view.patch, lesson.box, target.shape), likelihood)
                 > 0.5
             )
         young = config.anchoring and target.age < ANCHOR_SECONDS
@@ -105,3 +113,18 @@ def learn_heights(world: World, sightings: Sequence[Sighting], seconds: float) -
         if target.walker and whole and sighting.visibility > 0.85 and sighting.belief > SURE:
             world.heights.add(box, SCENE_HEIGHT_RATE * seconds)
             target.heights.add(box, OWN_HEIGHT_RATE * seconds)
+
+
+def learn_obstacles(world: World, sightings: Sequence[Sighting], seconds: float) -> None:
+    """Let one target that moves in plain sight show what stands in front of it."""
+    last = None
+    for sighting in sightings:
+        view, box = sighting.view, sighting.box
+        if last is not None and boxes.iou(box, last) < PASSED:
+            if sighting.clarity > 0.7 and sighting.belief > SURE and view.frame.camera == STILL:
+                expected = (silhouette(view.patch, box, sighting.target.shape) > SOLID) & (
+                    view.around.alone > ALONE
+                )
+                world.background.learn_obstacles(view.frame, view.patch, expected, box)
+            last = box
+        last = box if last is None else last

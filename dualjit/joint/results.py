@@ -1,28 +1,151 @@
-"""What is reported of a frame's sightings."""
+"""From sightings to results, with a little hindsight.
 
+Frames in which a target is out of sight are held back for a moment. If it turns up again, its way
+between is filled in; if it does not, those boxes are dropped.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from dualjit import boxes
 from dualjit.config import Config
+from dualjit.imaging.flow import Camera
+from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import LOST
 from dualjit.joint.sighting import Sighting
-from dualjit.records import FrameResult
+from dualjit.records import FrameResult, Mask
+from dualjit.tracking.smoothing import smooth
+
+SEEN = 0.5  # the clarity from which a target counts as in sight
+CONTEXT = 3  # released frames that the smoother joins on to
+WALKER_STIFFNESS, FREE_STIFFNESS = 0.07, 0.02  # seconds over which a track is smoothed
 
 
-def frame_result(
-    number: int, shape: tuple[int, int], sightings: Sequence[Sighting], config: Config
-) -> FrameResult:
-    shown = sorted((s for s in sightings if s.belief >= LOST), key=lambda s: s.target.id)
-    found = np.array([s.keyframe.box if s.keyframe else s.box for s in shown], float).reshape(-1, 4)
-    return FrameResult(
-        number,
-        shape,
-        np.array([s.target.id for s in shown], np.int64),
-        boxes.clip(found, shape),
-        np.array([s.belief for s in shown], float),
-        np.array([s.visibility for s in shown], float),
-        tuple(s.mask for s in shown),
-        tuple(s.target.name for s in shown),
-    )
+@dataclass
+class Row:
+    id: int
+    name: str | None
+    box: np.ndarray
+    given: np.ndarray | None  # the keyframe's box, which is reported as it came
+    mask: Mask | None
+    belief: float
+    visibility: float
+    clarity: float
+    walker: bool
+    fixed: bool  # by a keyframe, or by having been released
+    reported: bool
+
+    @classmethod
+    def of(cls, sighting: Sighting) -> "Row":
+        target, keyframe = sighting.target, sighting.keyframe
+        return cls(
+            target.id,
+            target.name,
+            sighting.box,
+            None if keyframe is None else np.array(keyframe.box),
+            sighting.mask,
+            sighting.belief,
+            sighting.visibility,
+            sighting.clarity,
+            target.walker,
+            fixed=keyframe is not None,
+            reported=sighting.belief >= LOST,
+        )
+
+    @property
+    def seen(self) -> bool:
+        return self.clarity >= SEEN and self.reported
+
+
+@dataclass
+class Page:
+    """One frame's rows."""
+
+    number: int
+    camera: Camera
+    rows: list[Row]
+
+    def result(self, shape: tuple[int, int]) -> FrameResult:
+        shown = [r for r in self.rows if r.reported and boxes.area(boxes.clip(r.box, shape)) > 0]
+        shown.sort(key=lambda row: row.id)
+        return FrameResult(
+            self.number,
+            shape,
+            np.array([row.id for row in shown], np.int64),
+            boxes.clip(
+                np.array([row.box if row.given is None else row.given for row in shown]).reshape(
+                    -1, 4
+                ),
+                shape,
+            ),
+            np.array([row.belief for row in shown], float),
+            np.array([row.visibility for row in shown], float),
+            tuple(row.mask for row in shown),
+            tuple(row.name for row in shown),
+        )
+
+
+@dataclass
+class Ledger:
+    pages: list[Page] = field(default_factory=list)
+    released: int = 0  # how many of them are only kept as context
+
+    def enter(self, frame: Frame, sightings: Sequence[Sighting]) -> None:
+        self.pages.append(Page(frame.number, frame.camera, [Row.of(s) for s in sightings]))
+
+    def release(
+        self, shape: tuple[int, int], fps: float, config: Config, *, final: bool
+    ) -> list[FrameResult]:
+        """The results of the frames that hindsight will not change any more."""
+        tracks: dict[int, dict[int, Row]] = defaultdict(dict)
+        for t, page in enumerate(self.pages):
+            for row in page.rows:
+                tracks[row.id][t] = row
+        stretches = [stretch for track in tracks.values() for stretch in _unbroken(track)]
+        end = len(self.pages)
+        if not final:
+            missing_since = [_last_seen(s) + 1 for s in stretches if len(self.pages) - 1 in s]
+            patience = round(config.hindsight_seconds * fps)
+            end = max(min([end, *missing_since]), end - patience, self.released)
+        for stretch in stretches if config.hindsight_seconds else ():
+            self._settle(stretch, end, fps, ended=len(self.pages) - 1 not in stretch)
+        results = [page.result(shape) for page in self.pages[self.released : end]]
+        for page in self.pages[self.released : end]:
+            for row in page.rows:
+                row.fixed, row.mask = True, None
+        self.pages, self.released = self.pages[max(end - CONTEXT, 0) :], min(end, CONTEXT)
+        return results
+
+    def _settle(self, stretch: dict[int, Row], end: int, fps: float, *, ended: bool) -> None:
+        """Smooth the rows before `end`, and decide which of them are reported."""
+        due = [t for t, row in stretch.items() if t < end and not row.fixed]
+        if not due:
+            return
+        rows, last_seen = list(stretch.values()), _last_seen(stretch)
+        weights = [np.inf if row.fixed else row.clarity**2 * row.belief for row in rows]
+        stiffness = fps * (WALKER_STIFFNESS if rows[0].walker else FREE_STIFFNESS)
+        cameras = [self.pages[t].camera for t in stretch]
+        smoothed = smooth(
+            np.array([row.box for row in rows]), np.array(weights), cameras, stiffness
+        )
+        failed = ended or not rows[-1].reported
+        for t in due:
+            stretch[t].box = smoothed[t - min(stretch)]
+            stretch[t].reported = t <= last_seen or (stretch[t].reported and not failed)
+
+
+def _unbroken(track: dict[int, Row]) -> list[dict[int, Row]]:
+    """An id's runs of consecutive frames: a keyframe can start it again after it has ended."""
+    stretches: list[dict[int, Row]] = []
+    for t, row in track.items():
+        if t - 1 not in track:
+            stretches.append({})
+        stretches[-1][t] = row
+    return stretches
+
+
+def _last_seen(stretch: dict[int, Row]) -> int:
+    return max((t for t, row in stretch.items() if row.seen), default=min(stretch) - 1)

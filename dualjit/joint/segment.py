@@ -1,6 +1,7 @@
 """One segment from start to end: forward pass, tiles, dual decomposition, masks, learning."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -13,14 +14,16 @@ from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import LOST
 from dualjit.joint.forward import Course, ForwardPass
 from dualjit.joint.groups import draw_masks, follow, form_groups, guest_of, network_of, solve_group
-from dualjit.joint.learning import learn_heights, learn_target
+from dualjit.joint.learning import learn_heights, learn_obstacles, learn_target
 from dualjit.joint.sighting import Sighting
 from dualjit.joint.target import World
 from dualjit.records import Keyframe, SegmentReport
-from dualjit.segmentation.background import LOOK_SECONDS
 from dualjit.segmentation.crf import pairwise_terms
 from dualjit.segmentation.tiles import Tile, build_tile, plan_tiles
 from dualjit.tracking.motion import pose_of
+
+FOLLOW = 0.5
+LOOK_FRAMES = 5  # the background learns from every fifth frame
 
 Spread = Callable[..., list[Any]]
 """`spread(function, *iterables)` is `list(map(...))`, perhaps on several threads."""
@@ -52,8 +55,10 @@ def solve_segment(
         report = _segment(world, frames, cameras, sightings, courses, config, spread)
 
     for course in courses:
-        _refilter(course, seconds)
+        _refilter(course)
         learn_heights(world, course.sightings, seconds)
+        if config.obstacles:
+            learn_obstacles(world, course.sightings, seconds)
     lessons = [lambda c=course: learn_target(c.sightings, seconds, config) for course in courses]
     spread(
         lambda lesson: lesson(),
@@ -113,19 +118,14 @@ def _merge(reports: Sequence[SegmentReport]) -> SegmentReport:
     )
 
 
-def _refilter(course: Course, seconds: float) -> None:
-    """Let the motion model follow the solved boxes instead of the forward pass's."""
-    target, motion = course.sightings[0].target, course.first_motion
-    if any(sighting.keyframe for sighting in course.sightings):
-        return
-    for sighting in course.sightings:
-        motion = motion.predict(seconds, sighting.view.frame.camera, target.walker)
-        pose = pose_of(sighting.box)
-        if target.walker:
-            pose[2] += motion.pose[3] - pose[3]
-            pose[3] = motion.pose[3]
-        motion = motion.correct(pose, np.minimum(sighting.variance, motion.pose_variance))
-    target.motion = motion
+def _refilter(course: Course) -> None:
+    """Hand the solver's last word on the box to the motion model."""
+    last = course.sightings[-1]
+    if last.keyframe is None:
+        motion, moved = last.target.motion, pose_of(last.box) - pose_of(last.layer.boxes[0])
+        if last.target.walker:
+            moved[2:] = moved[2] - moved[3], 0
+        last.target.motion = replace(motion, pose=motion.pose + FOLLOW * last.visibility * moved)
 
 
 def _learn_background(
@@ -138,7 +138,7 @@ def _learn_background(
     background, camera, elapsed = world.background, STILL, 0.0
     for frame, present in zip(frames, sightings, strict=True):
         camera, elapsed = camera.then(frame.camera), elapsed + seconds
-        if frame is frames[-1] or elapsed > 1.5 * LOOK_SECONDS:
+        if (frames[-1].number - frame.number) % LOOK_FRAMES == 0:
             found = np.array([s.box for s in present if s.belief > LOST]).reshape(-1, 4)
             occupied = boxes.around(boxes.centre(found), boxes.size(found) * (1.5, 1.15))
             background.follow(frame, camera)

@@ -12,8 +12,9 @@ from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import FREE, PAD, UPRIGHT, Layout, at_each_size
 
 DETAIL = 4  # points of the fine map per cell
-STRAY = 0.02  # the chance that a point beyond the silhouette is on the target all the same
+STRAY = 0.005  # the chance that a point beyond the silhouette is on the target all the same
 CORE = 0.92  # and the most that one within it can have
+CLAIM, MOST_CLAIM = 4.0, 0.95
 FRINGE = 0.1  # the reward for the target's colours anywhere in its box
 UNSEEN = 0.1  # the cost of a hidden point, between a match's -1 and a mismatch's 1
 
@@ -50,12 +51,25 @@ class Shape:
         return cv2.resize(self.mean, None, fx=DETAIL, fy=DETAIL).clip(0, CORE)
 
     @cached_property
+    def trunk(self) -> np.ndarray:
+        """`mean` without a person's legs, which do not move as the person does."""
+        legs = np.arange(len(self.mean)) > (
+            0.6 * len(self.mean) if self.layout == UPRIGHT else np.inf
+        )
+        return self.mean * ~legs[:, None]
+
+    @cached_property
+    def claim(self) -> np.ndarray:
+        """`fine`, widened to wherever the target may well be: its colours there are its own."""
+        return np.minimum(CLAIM * cv2.resize(self.mean, None, fx=DETAIL, fy=DETAIL), MOST_CLAIM)
+
+    @cached_property
     def penalties(self) -> np.ndarray:
         """Eq. 7's weights on the fine map, (2, rows, columns), less their value far from the box.
 
         Theta is paid by a point that is not labelled as the target, and phi by one that is.
         """
-        chance = np.maximum(self.fine, STRAY)
+        chance = np.maximum(np.pad(self.fine, 1), STRAY)
         return np.array([np.log((1 - STRAY) / (1 - chance)), np.log(STRAY / chance)], np.float32)
 
     @cached_property

@@ -8,12 +8,14 @@ import numpy as np
 from dualjit.config import Config
 from dualjit.imaging.flow import Camera
 from dualjit.imaging.frame import Frame
+from dualjit.joint.belief import clarity
 from dualjit.joint.evidence import (
     HIDDEN,
     LIKENESS,
     Evidence,
     Neighbour,
     Surroundings,
+    silhouette,
     surroundings,
     weigh,
 )
@@ -36,6 +38,7 @@ class View:
     frame: Frame
     lattice: Lattice
     patch: Patch
+    neighbours: Sequence[Neighbour]
     around: Surroundings
 
     @classmethod
@@ -48,7 +51,15 @@ class View:
         neighbours: Sequence[Neighbour],
     ) -> "View":
         patch = background.patch(frame, lattice.window, camera)
-        return cls(frame, lattice, patch, surroundings(patch, neighbours))
+        return cls(frame, lattice, patch, neighbours, surroundings(patch, neighbours))
+
+    def exposed(self, target: Target, box: np.ndarray) -> np.ndarray:
+        """The target's silhouette at `box`, less the silhouettes in front of it."""
+        prior = silhouette(self.patch, box, target.shape) * (self.patch.lab > 0)
+        for neighbour in self.neighbours:
+            if neighbour.in_front:
+                prior *= 1 - silhouette(self.patch, neighbour.box, neighbour.shape)
+        return prior
 
     def describe(self, target: Target, config: Config) -> tuple[Evidence, np.ndarray]:
         """The pixels' evidence for `target`, and the features for its SVM."""
@@ -86,6 +97,22 @@ class Sighting:
     belief: float
     own_pixels: np.ndarray | None = None  # in the window, as segmentation found them
     mask: Mask | None = None
+
+    def probes(self) -> np.ndarray:
+        """Points (N, 2) of the target's trunk that are surely its own, at which to read flow."""
+        lattice = self.view.lattice
+        row, column = lattice.nearest(self.box)
+        likeness = lattice.under(self.evidence.cells, row, column)[..., LIKENESS]
+        rows, columns = np.nonzero(likeness * self.target.shape.trunk > 0.4)
+        grid = self.view.patch.grid
+        return (np.column_stack([columns, rows]) + (column + 0.5, row + 0.5)) * lattice.cell + (
+            grid.left,
+            grid.top,
+        )
+
+    @property
+    def clarity(self) -> float:
+        return 1.0 if self.keyframe else clarity(self.visibility, self.support)
 
     @property
     def example(self) -> Example:

@@ -22,6 +22,7 @@ class Target:
     colours: TargetColours = field(default_factory=TargetColours)
     appearance: Appearance | None = None  # until it has first been seen
     heights: Heights = field(default_factory=Heights)
+    probes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     belief: float = 1.0  # from 0 to 1: that the box is still on it
     usual_support: float = 0.5  # how well its pixels match when it is in view
     unseen_seconds: float = 0.0

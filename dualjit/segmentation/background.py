@@ -15,7 +15,7 @@ from dualjit.jit import kernel
 from dualjit.segmentation.colour_model import SceneColours, thin
 
 # The bytes of a pixel's model, after its L, a and b. Noise is in eighths of a Lab unit.
-LIGHT_NOISE, CHROMA_NOISE, TRUST = 3, 4, 5
+LIGHT_NOISE, CHROMA_NOISE, TRUST, VOTES, OBSTACLE = 3, 4, 5, 6, 7
 _FIRST_NOISE = 16
 _MATCH = 14.0  # the squared distance, in deviations, up to which a pixel is the background
 
@@ -23,9 +23,11 @@ LIGHT_FLOOR = 3.0  # Lab units of noise that even the calmest pixel has
 CHROMA_FLOOR = 1.3
 MOST_TRUST = 0.9  # the rest allows for things that nobody tracks
 SHADOWS = 0.08  # the share of background pixels that lie in a cast shadow
-SETTLE_SECONDS = 2.0  # a colour that stays this long is fully trusted
-LOOK_SECONDS = 0.4  # between two frames that the background learns from
+UNCHANGED = 0.02  # a bin probability above which a pixel looks as it always does
+SETTLE_SECONDS = 2.0  # a new colour replaces even a well-established one after this long
 _SCENE_SAMPLES = 3000
+# An obstacle's byte after no vote, a vote against and a vote for it.
+_AFTER_VOTE = (np.outer([1, 0.75, 0.6], range(256)) + np.array([[0], [0], [100]])).astype(np.uint8)
 
 
 class Patch(NamedTuple):
@@ -35,6 +37,8 @@ class Patch(NamedTuple):
     lab: np.ndarray  # packed; 0 outside the image
     codes: np.ndarray  # colour bins
     background: np.ndarray  # the probability of that bin if the pixel is background
+    unchanged: np.ndarray  # bool: the pixel's own model explains it far better than the GMM
+    obstacle: np.ndarray  # the chance that it shows scenery that stands in front of the targets
 
 
 @dataclass
@@ -61,11 +65,14 @@ class Background:
         lab = resample(frame.lab, frame.grid, window)
         codes = quantise(lab)
         models = resample(self.pixels, frame.grid, camera.undo(window))
-        probability = np.empty(window.shape, np.float32)
-        settings = np.array([LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS], np.float32)
+        (probability, obstacle), unchanged = (
+            np.empty((2, *window.shape), np.float32),
+            np.empty(window.shape, bool),
+        )
+        settings = np.array([LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS, UNCHANGED], np.float32)
         _explain(lab.ravel(), models.ravel(), settings, codes.ravel(), VOLUMES,
-                 self.colours.table, probability.ravel())  # fmt: skip
-        return Patch(window, lab, codes, probability)
+                 self.colours.table, probability.ravel(), unchanged.ravel(), obstacle.ravel())  # fmt: skip
+        return Patch(window, lab, codes, probability, unchanged, obstacle)
 
     def follow(self, frame: Frame, camera: Camera) -> None:
         """Move with the camera, and take on the frame's resolution."""
@@ -74,12 +81,22 @@ class Background:
             self.pixels = resample(self.pixels, source, camera.undo(frame.grid))
 
     def forget(self, frame: Frame, box: np.ndarray) -> None:
-        channels(self.pixels)[frame.grid.region(box)][..., TRUST] = 0
+        channels(self.pixels)[frame.grid.region(box)][..., TRUST : VOTES + 1] = 0
 
     def learn_pixels(self, frame: Frame, occupied: np.ndarray, seconds: float) -> None:
         """Learn from all of `frame` but the boxes `occupied`, as if it had lasted `seconds`."""
         step = int(min(max(255 * seconds / SETTLE_SECONDS, 1), 128))
         _update(frame.lab, _free(frame, occupied), step, channels(self.pixels))
+
+    def learn_obstacles(
+        self, frame: Frame, patch: Patch, expected: np.ndarray, box: np.ndarray
+    ) -> None:
+        """Scenery that stays in view where a passing target is `expected` must be in front of it."""
+        rows, columns = frame.grid.region(box)
+        votes = (expected * (1 + patch.unchanged)).astype(np.uint32)
+        votes = resample(votes, patch.grid, frame.grid.part(rows, columns))
+        obstacle = channels(self.pixels)[rows, columns, OBSTACLE]
+        obstacle[:] = _AFTER_VOTE[votes, obstacle]
 
     def learn_colours(self, frame: Frame, occupied: np.ndarray) -> None:
         """Fit the universal GMM, above all to the targets' surroundings, where it is needed."""
@@ -115,6 +132,8 @@ def _explain(
     volumes: np.ndarray,
     universal: np.ndarray,
     probability: np.ndarray,
+    unchanged: np.ndarray,
+    obstacle: np.ndarray,
 ) -> None:
     """Student's t around each pixel's own colour, or a shadow on it, or the universal GMM."""
     light_floor, chroma_floor, most_trust, shadows = (
@@ -144,6 +163,12 @@ def _explain(
     for i in range(len(lab)):
         trust = most_trust * np.float32(1 / 255) * _byte(models[i], TRUST)
         probability[i] *= trust * volumes[codes[i]]
+        unchanged[i] = probability[i] > settings[4]
+        obstacle[i] = (
+            unchanged[i]
+            * max(_byte(models[i], OBSTACLE) - np.float32(80), np.float32(0))
+            / np.float32(200)
+        )
         probability[i] += (one - trust) * universal[codes[i]]
 
 
@@ -188,12 +213,13 @@ def _summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> Non
                 models[row, x, channel] = _byte(middle[x], channel)
             models[row, x, LIGHT_NOISE] = 8 * light[x] / max(matches[x], 1)
             models[row, x, CHROMA_NOISE] = 4 * chroma[x] / max(matches[x], 1)
-            models[row, x, TRUST] = 255 * min(max(2.5 * matches[x] / count - 0.75, 0), 1)
+            trust = 255 * min(max(2.5 * matches[x] / count - 0.75, 0), 1)
+            models[row, x, TRUST], models[row, x, VOTES] = trust, trust * trust / 255
 
 
 @kernel
 def _update(lab: np.ndarray, free: np.ndarray, step: int, models: np.ndarray) -> None:
-    """A majority vote: a match earns trust, a mismatch costs it, and at none the colour yields."""
+    """Trust follows the latest matches; the colour yields when it has lost a majority vote."""
     for row in range(lab.shape[0]):
         for x in range(lab.shape[1]):
             if not free[row, x]:
@@ -206,8 +232,8 @@ def _update(lab: np.ndarray, free: np.ndarray, step: int, models: np.ndarray) ->
             chroma_noise = np.float32(models[row, x, CHROMA_NOISE])
             distance = (lighter / (3 + light_noise / 8)) ** 2
             distance += (a * a + b * b) / (1.3 + chroma_noise / 8) ** 2
-            trust = np.int32(models[row, x, TRUST])
-            if trust > 0 and distance < _MATCH:
+            trust, votes = np.int32(models[row, x, TRUST]), np.int32(models[row, x, VOTES])
+            if votes > 0 and distance < _MATCH:
                 models[row, x, 0] += np.int32(np.rint(lighter * 0.3))
                 models[row, x, 1] += np.int32(np.rint(a * 0.3))
                 models[row, x, 2] += np.int32(np.rint(b * 0.3))
@@ -215,12 +241,13 @@ def _update(lab: np.ndarray, free: np.ndarray, step: int, models: np.ndarray) ->
                 models[row, x, CHROMA_NOISE] = min(
                     0.85 * chroma_noise + 0.6 * (abs(a) + abs(b)) + 0.5, 48
                 )
-                models[row, x, TRUST] = min(trust + step, 255)
-            elif trust > step // 2:
-                models[row, x, TRUST] = trust - step // 2
+                models[row, x, TRUST] = (trust + 256) // 2
+                models[row, x, VOTES] = min(votes + step, 255)
+            elif votes > step:
+                models[row, x, TRUST], models[row, x, VOTES] = trust // 2, votes - step
             else:
                 for channel in range(3):
                     models[row, x, channel] = _byte(pixel, channel)
                 models[row, x, LIGHT_NOISE] = _FIRST_NOISE
                 models[row, x, CHROMA_NOISE] = _FIRST_NOISE // 2
-                models[row, x, TRUST] = 1
+                models[row, x, TRUST], models[row, x, VOTES] = 64, 1

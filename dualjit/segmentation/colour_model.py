@@ -12,6 +12,7 @@ TARGET_COMPONENTS = 10
 SCENE_COMPONENTS = 50
 MIN_VARIANCE = 0.4  # in squared bins
 SAMPLES = 160  # of each band, in the anchor and again in the recent memory
+ANCHOR_FULL = 60
 SURPRISE = 0.05  # the share of a target's pixels that may have any colour
 SHARING = 0.1  # the share of a band's pixels that have the colours of other bands
 _EMPTY = -1
@@ -73,9 +74,9 @@ class TargetColours:
             seen = codes[bands == band]
             fresh = thin(seen, round(share * SAMPLES))
             self.recent[band] = np.concatenate([fresh, self.recent[band]])[:SAMPLES]
-            if anchor:
+            if anchor and (self.anchor[band] != _EMPTY).sum() < ANCHOR_FULL:
                 free = np.flatnonzero(self.anchor[band] == _EMPTY)
-                fresh = thin(seen, min(len(free), SAMPLES // 2))
+                fresh = thin(seen, len(free))
                 self.anchor[band, free[: len(fresh)]] = fresh
 
     def fit(self) -> None:

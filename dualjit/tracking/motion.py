@@ -16,6 +16,7 @@ FREE_JITTER = (0.2, 0.2, 0.15, 0.3)
 FREE_ACCELERATION = (2.0, 2.0, 0.1, 0.0)
 FREE_FIRST_SPEED = (2.0, 2.0, 0.1, 0.0)
 KEYFRAME_ERROR = (0.06, 0.06, 0.04, 0.04)
+FLOW_ERROR, FLOW_SIZE, FLOW_MOVE = 0.15, 40, 0.15
 DRAG = (0.1, 0.5, 1.0, 1.0)  # per second
 
 
@@ -70,6 +71,25 @@ class Motion:
             variance + 1e-12,
             covariance * kept,
             self.velocity_variance * kept**2 + push,
+        )
+
+    def see_flow(self, move: np.ndarray, grain: float, seconds: float) -> "Motion":
+        """Measure the velocity by optical flow, whose pixels are `grain` wide.
+
+        Flow is blurred on small targets and fails on long moves, and its error grows with both.
+        """
+        size, length = math.exp(self.pose[2]), math.hypot(*move)
+        doubt = 1 + (FLOW_SIZE * grain / size) ** 2 + (length / (FLOW_MOVE * size)) ** 2
+        noise = np.array([1, 1, np.inf, np.inf]) * (FLOW_ERROR * size * doubt) ** 2
+        surprise = np.append(move / seconds - self.velocity[:2], (0, 0))
+        total = self.velocity_variance + noise
+        total = total + surprise**2 / 4
+        return Motion(
+            self.pose + self.covariance / total * surprise,
+            self.velocity + self.velocity_variance / total * surprise,
+            self.pose_variance - self.covariance**2 / total,
+            self.covariance * (1 - self.velocity_variance / total),
+            self.velocity_variance * (1 - self.velocity_variance / total),
         )
 
     def correct(self, pose: np.ndarray, variance: np.ndarray) -> "Motion":

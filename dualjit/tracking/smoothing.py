@@ -1,0 +1,46 @@
+"""Smoothing a track, which also carries it across the frames in which it was not seen."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from dualjit import boxes
+from dualjit.imaging.flow import Camera
+
+LEAST_WEIGHT = 0.003
+SIZE_STIFFNESS = 2.0  # relative to that of the position
+
+
+def smooth(
+    track: np.ndarray, weights: np.ndarray, cameras: Sequence[Camera], stiffness: float
+) -> np.ndarray:
+    """Whittaker's smoother for boxes (T, 4), over about `stiffness` frames where weights are 1.
+
+    `cameras` is each frame's motion since the one before, which is not smoothed.
+    """
+    if len(track) < 3:
+        return track
+    total = np.array(list(accumulate(cameras, Camera.then)))
+    zoom, shift = total[:, :1], total[:, 1:]
+    weights = weights.clip(LEAST_WEIGHT, 1e6)
+    centres = _whittaker((boxes.centre(track) - shift) / zoom, weights, (1, -2, 1), stiffness)
+    sizes = _whittaker(
+        np.log(boxes.size(track) / zoom), weights, (1, -1), SIZE_STIFFNESS * stiffness
+    )
+    return boxes.around(centres * zoom + shift, np.exp(sizes) * zoom)
+
+
+def _whittaker(
+    values: np.ndarray, weights: np.ndarray, difference: tuple[int, ...], stiffness: float
+) -> np.ndarray:
+    """Least squares with a penalty on a finite `difference` of the result."""
+    order = len(difference) - 1
+    penalties = np.full(len(values) - order, stiffness ** (2 * order))
+    bands = np.zeros((order + 1, len(values)))
+    for lag, band in enumerate(bands):
+        products = np.multiply(difference[lag:], difference[: order + 1 - lag])
+        band[: len(values) - lag] = np.convolve(penalties, products)
+    bands[0] += weights
+    return solveh_banded(bands, weights[:, None] * values, lower=True)
