@@ -54,7 +54,7 @@ def _fit_camera(flow: np.ndarray, grid: Grid) -> Camera:
     stride_y, stride_x = max(grid.rows // _PROBES, 1), max(grid.columns // _PROBES, 1)
     probes = np.s_[stride_y // 2 : grid.rows : stride_y, stride_x // 2 : grid.columns : stride_x]
     moves = flow[probes].reshape(-1, 2)
-    if np.mean(abs(moves).max(axis=1) < _STILL_FLOW * grid.dx) > 1 / 3:
+    if np.mean(abs(moves).max(axis=1) < _STILL_FLOW * grid.dx) > 1 / 5:
         return STILL
     rows, columns = np.mgrid[probes].reshape(2, -1) + 0.5
     points = np.column_stack([columns * grid.dx, rows * grid.dy]).astype(np.float32)

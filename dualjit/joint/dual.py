@@ -14,7 +14,8 @@ from dualjit.segmentation.crf import Crf
 from dualjit.tracking.network import Network
 
 SHARED = 0.5  # of c_n, which the first multipliers hand to h so that both sides start close
-STEP = 4.0
+STEP = 0.5
+STIFFENING = 0.05
 SPREAD = 3
 REPEL_ROUNDS = 3
 
@@ -46,7 +47,13 @@ def minimise(
     labels, fitted = None, None
     for iteration in range(max_iterations):
         tracked = solve_g(members, multipliers, repulsions)
-        labels, box_costs, fitted = solve_h(members, crf, multipliers, fitted or tracked, labels)
+        pulls = [
+            own + STIFFENING * iteration * _spread(m.network, path, slice(None))
+            if iteration
+            else own
+            for m, own, path in zip(members, multipliers, tracked, strict=True)
+        ]
+        labels, box_costs, fitted = solve_h(members, crf, pulls, fitted or tracked, labels)
 
         # The best tracks for these labels: a point of the original problem, agreed or not.
         paths = solve_g(members, box_costs, repulsions)
@@ -111,7 +118,7 @@ def energy(
     return total
 
 
-def _spread(network: Network, path: np.ndarray, frames: np.ndarray) -> np.ndarray:
+def _spread(network: Network, path: np.ndarray, frames: np.ndarray | slice) -> np.ndarray:
     """A path's indicator in `frames`, spread by overlap so that no near copy of a box escapes."""
     return boxes.iou(network.boxes[frames], network.along(path)[frames, None]) ** SPREAD
 

@@ -20,7 +20,7 @@ from dualjit.segmentation.masks import refine, to_mask
 from dualjit.segmentation.tiles import Guest, Tile
 from dualjit.tracking.network import Network, build_network
 
-TRACK_WEIGHT = 1.0  # a unit of Eq. 2, per sample of the target's box
+TRACK_WEIGHT = 2.5  # a unit of Eq. 2, per sample of the target's box
 MARGIN = 0.15  # around the likely candidates, in units of the target's size
 LIKELY = 0.15  # candidates whose cost is within this of the best widen the window
 HIDDEN = 0.5

@@ -65,12 +65,12 @@ class Shape:
 
     @cached_property
     def penalties(self) -> np.ndarray:
-        """Eq. 7's weights on the fine map, (2, rows, columns), less their value far from the box.
+        """Eq. 7's weights on the fine map, (2, rows, columns), with a border for all beyond.
 
         Theta is paid by a point that is not labelled as the target, and phi by one that is.
         """
         chance = np.maximum(np.pad(self.fine, 1), STRAY)
-        return np.array([np.log((1 - STRAY) / (1 - chance)), np.log(STRAY / chance)], np.float32)
+        return -np.log(np.array([1 - chance, chance], np.float32))
 
     @cached_property
     def weights(self) -> np.ndarray:
