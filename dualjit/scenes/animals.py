@@ -79,7 +79,9 @@ def _wander(
         place += push
         # A blocked animal turns the way it is pushed, and so slides free.
         aside = (push * _direction(heading + np.pi / 2)).sum(axis=1)
-        heading = heading + turn * step * speed / pace + np.clip(3 * aside, -_TURN * step, _TURN * step)
+        heading = (
+            heading + turn * step * speed / pace + np.clip(3 * aside, -_TURN * step, _TURN * step)
+        )
     return places, headings
 
 
