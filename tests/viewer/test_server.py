@@ -15,8 +15,9 @@ from PIL import Image
 import dualjit
 from dualjit import InputError, boxes
 from dualjit.io.job import Job
-from dualjit.io.keyframes import write_keyframes
+from dualjit.io.keyframes import KeyframeHistory, write_keyframes
 from dualjit.io.render import video_writer
+from dualjit.io.results import RunInfo
 from dualjit.io.run import run
 from dualjit.io.sources import open_source
 from dualjit.viewer import pictures
@@ -134,12 +135,25 @@ def test_a_target_is_tracked_backwards_when_asked(clip, tmp_path):
         assert page.settled()["backward"] and page.settled()["done"]
 
 
-def test_a_found_target_stays_deleted(clip, tmp_path):
+def test_the_motion_detector_can_start_the_targets(clip, tmp_path):
     with opened(clip.folder, tmp_path) as page:
         page.do("options", detect=True, backward=False)
-        found = [lane["id"] for lane in page.do("track")["lanes"]]
-        assert "detector is off" in page.edit("delete", 30, id=found[0])["notice"]
-        assert dualjit.load(tmp_path).ids == found[1:]
+        assert page.do("track")["done"] and page.targets(40)
+
+
+def test_a_found_target_stays_deleted(tracked, tmp_path):
+    info = RunInfo.load(shutil.copytree(tracked, tmp_path, dirs_exist_ok=True))
+    info.inputs |= {
+        "detector": "motion",
+        "files": {},
+        "keyframes": KeyframeHistory({}, info.shape).whole,
+    }
+    info.save(tmp_path)
+    with opened(tmp_path) as page:
+        assert page.settled()["detect"]
+        assert "detector is off" in page.edit("delete", 30, id=1)["notice"]
+        assert dualjit.load(tmp_path).ids == [2] and not page.settled()["detect"]
+        assert page.do("undo")["detect"]
 
 
 def test_boxes_that_were_never_tracked_are_kept(clip, tmp_path):
