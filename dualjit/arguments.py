@@ -39,6 +39,13 @@ def checked_image(image: Any, shape: tuple[int, int] | None, what: str) -> np.nd
     return np.dstack([image] * 3) if image.ndim == 2 else image.copy()
 
 
+def checked_roi(roi: Any) -> np.ndarray:
+    pixels = np.asarray(roi)
+    if pixels.ndim != 2 or not pixels.any():
+        raise InputError(f"roi must be an (H, W) image with some pixels set; it is {pixels.shape}")
+    return np.ascontiguousarray(pixels != 0)
+
+
 def _size(shape: tuple[int, ...]) -> str:
     return f"{shape[1]}x{shape[0]}"
 
@@ -102,9 +109,9 @@ def _checked_mask(mask: Mask | None, shape: tuple[int, int], where: str) -> Mask
 
 
 def checked_detections(
-    given: GivenDetections, shape: tuple[int, int], frame: int
+    given: GivenDetections, shape: tuple[int, int], frame: int, roi: np.ndarray | None
 ) -> Detections | None:
-    """The detections that have some area in the image."""
+    """The detections that have some area in the image, and their middle in `roi`."""
     if given is None:
         return None
     message = f"frame {frame}: detections must be finite rows of left, top, right, bottom[, score]"
@@ -120,4 +127,7 @@ def checked_detections(
         raise InputError(f"frame {frame}: detections need one box, score and label each")
     found = found.reshape(-1, 4).clip(-_FARTHEST, _FARTHEST)
     kept = np.flatnonzero(boxes.size(boxes.clip(found, shape)).min(axis=1) >= 1)
+    if roi is not None:
+        x, y = boxes.centre(boxes.clip(found[kept], shape)).astype(int).T
+        kept = kept[roi[y, x]]
     return Detections(found[kept], scores[kept], tuple(labels[i] for i in kept))

@@ -37,6 +37,7 @@ class Config(BaseModel):
     spatial_smoothness: float = Field(2.0, ge=0, le=1000)
     temporal_smoothness: float = Field(2.0, ge=0, le=1000)
     hindsight_seconds: float = Field(3.0, ge=0, le=60)
+    detector_seconds: float = Field(1.0, ge=0, le=3600)
     count: int | None = Field(None, ge=1)
     reidentify: bool = False
 
@@ -45,8 +46,9 @@ class Config(BaseModel):
     pixel_background: bool = True
     ground_plane: bool = True
     motion_model: bool = True
-    flow_velocity: bool = False
+    flow_velocity: bool = True
     obstacles: bool = True
+    free_outline: bool = True
     anchoring: bool = True
     pixel_boundaries: bool = True
 

@@ -1,5 +1,6 @@
 """The online loop: images go in one by one, and results come out a segment at a time."""
 
+import math
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,8 +16,10 @@ from dualjit.arguments import (
     checked_detections,
     checked_image,
     checked_keyframes,
+    checked_roi,
 )
 from dualjit.config import Config
+from dualjit.detection.scout import Records, Scout
 from dualjit.errors import InputError
 from dualjit.imaging.flow import STILL, measure_motion
 from dualjit.imaging.frame import Frame, halvings_for, prepare_frame, working_lab
@@ -28,6 +31,7 @@ from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
 
 PREVIEW_FRAMES = range(0, 300, 13)
+LONG_PREVIEW_FRAMES = range(0, 1200, 25)  # for animals that are counted, as they rest for long
 
 
 class _Arrival(NamedTuple):
@@ -43,12 +47,26 @@ class _State:
     frame: int
     shape: tuple[int, int] | None = None
     halvings: int | None = None
-    world: World | None = None
-    ledger: Ledger = field(default_factory=Ledger)
     last_grey: np.ndarray | None = None
+    world: World | None = None
+    records: Records = field(default_factory=Records)
+    ledger: Ledger = field(default_factory=Ledger)
 
 
 class Tracker:
+    """Follows targets through the images that you hand to `update`.
+
+    Args:
+        config: The settings; by default `Config()`.
+        fps: The video's frame rate, which turns the settings' seconds into frames.
+        threads: How many to work on; by default one per core. Results do not depend on it.
+        detector: "motion", or a function from an RGB image to detections, which is called every
+            `config.detector_seconds`. Without one, targets come from `update`'s arguments alone.
+        roi: A boolean (H, W) image. Everything outside it is ignored.
+        background: An RGB image of the empty scene.
+        first_frame: The number of the first image.
+    """
+
     def __init__(
         self,
         config: Config | None = None,
@@ -60,13 +78,25 @@ class Tracker:
         background: np.ndarray | None = None,
         first_frame: int = 0,
     ) -> None:
+        if not (math.isfinite(fps) and fps > 0):
+            raise InputError(f"fps must be a positive number, not {fps!r}")
+        if threads is not None and threads < 1:
+            raise InputError(f"threads must be at least 1, not {threads!r}")
+        if not (detector is None or detector == "motion" or callable(detector)):
+            raise InputError(f'detector must be "motion", a function or None, not {detector!r}')
         self.config, self.fps = config or Config(), float(fps)
-        threads = (os.cpu_count() or 1) if threads is None else threads
-        self._pool = ThreadPoolExecutor(threads, "dualjit") if threads > 1 else None
-        self._state = _State(first_frame)
+        self._detector, self._first_frame = detector, first_frame
+        self._roi = None if roi is None else checked_roi(roi)
+        self._state = _State(first_frame, None if self._roi is None else self._roi.shape[:2])
         self._waiting: list[_Arrival] = []
         self._reports: list[SegmentReport] = []
         self._notices: list[str] = []
+        self._knows_background = False
+        if background is not None:
+            self.preview([background])
+            self._knows_background = True
+        threads = threads or os.cpu_count() or 1
+        self._pool = ThreadPoolExecutor(threads, "dualjit") if threads > 1 else None
 
     @property
     def frame(self) -> int:
@@ -80,55 +110,75 @@ class Tracker:
 
     @property
     def preview_frames(self) -> range:
-        return PREVIEW_FRAMES
+        """The images that `preview` would like, counted from the first."""
+        if self._knows_background or not self.config.pixel_background:
+            return range(0)
+        return PREVIEW_FRAMES if self.config.count is None else LONG_PREVIEW_FRAMES
 
     def preview(self, images: Iterable[np.ndarray]) -> None:
+        """Estimate the background from images that lie ahead. Optional; before any `update`."""
+        if self.frame != self._first_frame:
+            raise InputError("preview must come before the first update")
         state, views = self._state, []
         for image in images:
-            image = checked_image(image, state.shape, "a preview image")
+            image = checked_image(image, state.shape, "an image of the background")
             state.shape = image.shape[:2]
             views.append(working_lab(image, halvings_for(state.shape)))
-        if views and self.config.pixel_background:
+        if views and self.config.pixel_background and not self._knows_background:
             state.world = World(Background.from_views(views))
 
     def update(
         self, image: np.ndarray, boxes: GivenBoxes = None, detections: GivenDetections = None
     ) -> list[FrameResult]:
+        """Take the next RGB uint8 image, and return the results that are ready: usually none.
+
+        `boxes` start or correct targets: `{id: (left, top, right, bottom)}`, or `Keyframe`s.
+        `detections` are `Detections`, or rows of a box and perhaps a score. An empty list says
+        that a detector saw nothing here, and None that none looked.
+        """
         image = checked_image(image, self._state.shape, f"frame {self.frame}")
         shape = image.shape[:2]
         keyframes = checked_keyframes(boxes, shape, self.frame)
-        self._waiting.append(
-            _Arrival(image, keyframes, checked_detections(detections, shape, self.frame))
-        )
+        if detections is None and callable(self._detector):
+            stride = max(round(self.config.detector_seconds * self.fps), 1)
+            if (self.frame - self._first_frame) % stride == 0:
+                detections = self._detector(image.copy())
+        found = checked_detections(detections, shape, self.frame, self._roi)
+        self._waiting.append(_Arrival(image, keyframes, found))
         self._state.shape = shape
         if len(self._waiting) < self.config.segment_frames:
             return []
         self._solve()
-        return self._state.ledger.release(shape, self.fps, self.config, final=False)
+        return self._release(final=False)
 
     def flush(self) -> list[FrameResult]:
+        """Return the results of all images that have none yet."""
         if self._waiting:
             self._solve()
-        shape = self._state.shape
-        return self._state.ledger.release(shape, self.fps, self.config, final=True) if shape else []
+        return self._release(final=True)
 
     def take_reports(self) -> list[SegmentReport]:
+        """How the solver fared on each segment since the last call."""
         reports, self._reports = self._reports, []
         return reports
 
     def take_notices(self) -> list[str]:
+        """What the user should be told, since the last call."""
         notices, self._notices = self._notices, []
         return notices
 
     def snapshot(self) -> dict[str, Any]:
+        """The whole state, as dicts and lists of JSON values and arrays."""
         if not self.at_boundary:
             raise InputError("a snapshot can only be taken between segments: see at_boundary")
         return flatten(self._state)
 
     def restore(self, snapshot: dict[str, Any]) -> None:
+        """Continue from the snapshot of a tracker that was built with the same arguments."""
         self._state, self._waiting = revive(_State, snapshot), []
 
     def close(self) -> None:
+        """Free the threads."""
         if self._pool is not None:
             self._pool.shutdown()
             self._pool = None
@@ -148,24 +198,43 @@ class Tracker:
         if state.world is None:
             state.world = World(Background.unknown(frames[0].lab.shape))
         state.world.background.follow(frames[0], STILL)
+        detections = {
+            f.number: a.detections
+            for f, a in zip(frames, arrivals, strict=True)
+            if a.detections is not None
+        }
+        scout = Scout(state.records, detections, self._detector == "motion")
         keyframes = [arrival.keyframes for arrival in arrivals]
         sightings, report = solve_segment(
-            state.world, frames, keyframes, 1 / self.fps, self.config, self._spread
+            state.world, frames, keyframes, 1 / self.fps, self.config, scout, self._spread
         )
-        self._reports.append(report)
-        state.frame += len(frames)
+        for trial, confirmed in scout.renamed.items():
+            state.ledger.rename(trial, confirmed)
         for frame, found in zip(frames, sightings, strict=True):
             state.ledger.enter(frame, found)
+        state.frame += len(frames)
+        self._reports.append(report)
+        self._notices += scout.notices
+
+    def _release(self, *, final: bool) -> list[FrameResult]:
+        shape = self._state.shape
+        return (
+            self._state.ledger.release(shape, self.fps, self.config, final=final) if shape else []
+        )
 
     def _prepare(self, arrivals: list[_Arrival]) -> list[Frame]:
         state, shape = self._state, arrivals[0].image.shape[:2]
-        given = np.array([k.box for a in arrivals for k in a.keyframes if k.box]).reshape(-1, 4)
-        needed = halvings_for(shape, np.sqrt(geometry.area(given).min(initial=np.inf)))
-        halvings = state.halvings = (
-            needed if state.halvings is None else min(state.halvings, needed)
+        given = [keyframe.box for a in arrivals for keyframe in a.keyframes if keyframe.box]
+        given += [box for a in arrivals if a.detections is not None for box in a.detections.boxes]
+        smallest = geometry.area(np.array(given).reshape(-1, 4)).min(initial=np.inf) ** 0.5
+        halvings = halvings_for(shape, smallest)
+        state.halvings = halvings = (
+            halvings if state.halvings is None else min(state.halvings, halvings)
         )
         numbers = range(state.frame, state.frame + len(arrivals))
-        frames = self._spread(lambda n, a: prepare_frame(n, a.image, halvings), numbers, arrivals)
+        frames = self._spread(
+            lambda n, a: prepare_frame(n, a.image, halvings, self._roi), numbers, arrivals
+        )
         greys = [frame.pyramid[-1] for frame in frames]
         before = [greys[0] if state.last_grey is None else state.last_grey, *greys[:-1]]
         motions = self._spread(lambda a, b: measure_motion(a, b, shape), before, greys)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dualjit.imaging.colours import channels, to_lab
 from dualjit.imaging.flow import FLOW_PIXELS, STILL, Camera
-from dualjit.imaging.grid import Grid
+from dualjit.imaging.grid import Grid, resample
 
 WORKING_PIXELS = 1_000_000  # larger frames are halved, unless that would blur a target away
 SMALLEST_TARGET = 24  # working pixels across
@@ -74,9 +74,12 @@ def working_lab(image: np.ndarray, halvings: int) -> np.ndarray:
     return to_lab(image)
 
 
-def prepare_frame(number: int, image: np.ndarray, halvings: int) -> Frame:
+def prepare_frame(number: int, image: np.ndarray, halvings: int, roi: np.ndarray | None) -> Frame:
+    """Pixels outside `roi` become 0, as those outside the image are."""
     lab = working_lab(image, halvings)
     pyramid = [cv2.extractChannel(channels(lab), 0)]
     while pyramid[-1].size > FLOW_PIXELS:
         pyramid.append(halve(pyramid[-1]))
+    if roi is not None:
+        lab = lab * resample(roi, Grid.of_image(roi, roi.shape), Grid.of_image(lab, roi.shape))
     return Frame(number, image.shape[:2], lab, pyramid)

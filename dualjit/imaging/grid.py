@@ -23,9 +23,21 @@ class Grid(NamedTuple):
         rows, columns = image.shape[:2]
         return cls(0.0, 0.0, shape[1] / columns, shape[0] / rows, rows, columns)
 
+    @classmethod
+    def over(cls, box: np.ndarray, shape: tuple[int, ...]) -> "Grid":
+        left, top, right, bottom = box.tolist()
+        return cls(
+            left, top, (right - left) / shape[1], (bottom - top) / shape[0], shape[0], shape[1]
+        )
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.rows, self.columns
+
+    @property
+    def box(self) -> np.ndarray:
+        right, bottom = self.left + self.columns * self.dx, self.top + self.rows * self.dy
+        return np.array([self.left, self.top, right, bottom])
 
     def locate(self, boxes: np.ndarray) -> np.ndarray:
         """Source boxes in this grid's own units."""

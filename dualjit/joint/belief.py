@@ -35,5 +35,5 @@ def is_gone(target: Target, box: np.ndarray, shape: tuple[int, int]) -> bool:
     cut = boxes.clip(box, shape)
     inside = boxes.area(cut) / boxes.area(box)
     outwards = float((boxes.centre(box) - boxes.centre(cut)) @ target.motion.velocity[:2]) > 0
-    leaving = inside < LEAST_INSIDE and outwards and target.unseen_seconds < 0.3
+    leaving = target.walker and inside < LEAST_INSIDE and outwards and target.unseen_seconds < 0.3
     return leaving or inside < 0.05 or target.unseen_seconds > SEARCH_SECONDS

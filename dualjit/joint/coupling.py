@@ -18,7 +18,7 @@ class Coupling:
     nodes: np.ndarray  # (M,) their nodes in the CRF
     places: np.ndarray  # (M, 3) their area, x and y
     extents: np.ndarray  # (T, K, 4) what the shape prior spans, for each candidate
-    penalties: np.ndarray  # Shape.penalties
+    penalties: np.ndarray  # (T, ...) Shape.penalties
     in_front: np.ndarray  # (T, labels) bool
 
     def box_costs(self, labels: np.ndarray) -> np.ndarray:
@@ -94,12 +94,11 @@ def _box_costs(
     penalties: np.ndarray,
     costs: np.ndarray,
 ) -> None:
-    _, rows, columns = penalties.shape
-    flat = penalties.ravel()
+    _, _, rows, columns = penalties.shape
     xs, ys, weights = np.empty((3, len(owners)), np.float32)
     tables, points = np.empty((2, len(owners)), np.int32)
     for frame in range(len(costs)):
-        count = starts[frame + 1] - starts[frame]
+        count, flat = starts[frame + 1] - starts[frame], penalties[frame].ravel()
         for i in range(count):
             term = starts[frame] + i
             xs[i], ys[i] = places[term, 1], places[term, 2]
@@ -130,9 +129,9 @@ def _label_costs(
     penalties: np.ndarray,
     costs: np.ndarray,
 ) -> None:
-    _, rows, columns = penalties.shape
-    theta, phi = penalties[0].ravel(), penalties[1].ravel()
+    _, _, rows, columns = penalties.shape
     for frame in range(len(extents)):
+        theta, phi = penalties[frame, 0].ravel(), penalties[frame, 1].ravel()
         left, top, right, bottom = (
             extents[frame, 0],
             extents[frame, 1],

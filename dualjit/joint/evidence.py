@@ -66,9 +66,7 @@ def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
 
 def silhouette(patch: Patch, box: np.ndarray, shape: Shape) -> np.ndarray:
     """The shape prior of a target that has `box`, at each pixel of the window."""
-    left, top, right, bottom = shape.extent(box).tolist()
-    rows, columns = shape.fine.shape
-    points = Grid(left, top, (right - left) / columns, (bottom - top) / rows, rows, columns)
+    points = Grid.over(shape.extent(box), shape.fine.shape)
     return resample(shape.fine.view(np.uint32), points, patch.grid).view(np.float32)
 
 

@@ -8,7 +8,6 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from dualjit import boxes
 from dualjit.config import Config
-from dualjit.imaging.grid import resample
 from dualjit.joint.belief import LOST
 from dualjit.joint.coupling import Coupling
 from dualjit.joint.dual import Member, minimise
@@ -16,7 +15,7 @@ from dualjit.joint.forward import Course
 from dualjit.joint.sighting import Sighting
 from dualjit.records import SegmentReport
 from dualjit.segmentation.crf import Edges, build_crf, first_nodes
-from dualjit.segmentation.masks import refine, to_mask
+from dualjit.segmentation.masks import edited, refine, to_mask
 from dualjit.segmentation.tiles import Guest, Tile
 from dualjit.tracking.network import Network, build_network
 
@@ -67,7 +66,7 @@ def form_groups(
 def network_of(course: Course) -> Network:
     first = course.sightings[0]
     return build_network(
-        [s.layer for s in course.sightings], None if first.keyframe else course.first_motion.box
+        [s.layer for s in course.sightings], None if first.keyframe else course.last_box
     )
 
 
@@ -98,10 +97,6 @@ def solve_group(group: Group, config: Config) -> tuple[list[np.ndarray], Segment
     return owners, report
 
 
-def _sighting(course: Course, tile: Tile) -> Sighting:
-    return course.sightings[tile.frame.number - course.sightings[0].view.frame.number]
-
-
 def _member(
     group: Group, number: int, label_of: dict[int, int], starts: list[int], config: Config
 ) -> Member:
@@ -114,7 +109,7 @@ def _member(
         numbers = [guest.target for guest in tile.guests]
         if number not in numbers:
             continue
-        sighting, t = _sighting(course, tile), tile.frame.number - first
+        sighting, t = course.at(tile.frame), tile.frame.number - first
         own = np.flatnonzero(tile.mean_confidence[1 + numbers.index(number)])
         nodes.append(start + own)
         places.append(tile.superpixels[own, :3])
@@ -125,9 +120,9 @@ def _member(
         )
         for other in numbers if config.occlusion else ():
             in_front[t, label_of[other]] = (
-                _sighting(group.courses[other], tile).depth < sighting.depth
+                group.courses[other].at(tile.frame).depth < sighting.depth
             )
-    network, shape = network_of(course), course.sightings[0].target.shape
+    network, shape = network_of(course), course.sightings[0].shape
     extents = shape.extent(network.boxes).astype(np.float32)
     coupling = Coupling(
         label_of[number],
@@ -135,7 +130,7 @@ def _member(
         np.concatenate(nodes),
         np.concatenate(places),
         extents,
-        shape.penalties,
+        np.array([sighting.shape.penalties for sighting in course.sightings]),
         in_front,
     )
     return Member(network, coupling, TRACK_WEIGHT * float(np.mean(areas)), first, hidden)
@@ -147,11 +142,19 @@ def draw_masks(tile: Tile, owners: np.ndarray, courses: Sequence[Course], config
     if config.pixel_boundaries:
         pixels = refine(tile, pixels)
     for place, guest in enumerate(tile.guests, 1):
-        sighting = _sighting(courses[guest.target], tile)
+        sighting = courses[guest.target].at(tile.frame)
         sighting.mask = to_mask(pixels == place, tile.patch.grid, tile.frame.shape)
-        if sighting.own_pixels is None:
-            sighting.own_pixels = (
-                resample(pixels, tile.patch.grid, sighting.view.patch.grid) == place
-            )
         if config.mode == "seg" and sighting.mask is not None and sighting.keyframe is None:
             sighting.box = sighting.mask.box
+
+
+def impose_drawings(sightings: Sequence[Sighting]) -> None:
+    """Let the masks and strokes of one frame's keyframes overrule the solver."""
+    for sighting in sightings:
+        keyframe, view = sighting.keyframe, sighting.view
+        if keyframe is None or sighting.drawn is None:
+            continue
+        mask = keyframe.mask or to_mask(sighting.drawn, view.patch.grid, view.frame.shape)
+        mask = edited(mask, keyframe.foreground, keyframe.background)
+        for other in sightings:
+            other.mask = mask if other is sighting else edited(other.mask, None, mask)

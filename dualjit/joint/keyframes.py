@@ -1,113 +1,156 @@
 """Starting a target at a keyframe, or putting it back on one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from dualjit import boxes
-from dualjit.config import Config
+from dualjit.errors import InputError
 from dualjit.imaging.colours import channels
-from dualjit.imaging.grid import Grid, resample
-from dualjit.joint.learning import learn_colours, learn_outline
+from dualjit.joint.learning import learn_colours
+from dualjit.joint.outline import fit_ellipse
 from dualjit.joint.shape import Shape
-from dualjit.joint.sighting import View
-from dualjit.joint.target import Target, World
-from dualjit.records import Keyframe, Mask
+from dualjit.joint.sighting import Sighting, View
+from dualjit.joint.stage import Stage
+from dualjit.joint.target import PERSON_ASPECT, Target, World
+from dualjit.limits import MAX_TARGETS
+from dualjit.records import Keyframe
 from dualjit.segmentation.colour_model import TargetColours
 from dualjit.segmentation.grabcut import grabcut
+from dualjit.segmentation.masks import from_mask
+from dualjit.tracking.candidates import Lattice
+from dualjit.tracking.choice import LEAST_REACH, SHORTLIST
+from dualjit.tracking.features import COLOURS
 from dualjit.tracking.motion import Motion, pose_of
+from dualjit.tracking.network import Layer
+from dualjit.tracking.svm import Appearance
 
-PERSON_ASPECT = 0.37  # width over height
-WIDEST_CROWD, WIDEST_PERSON = 0.52, 0.75  # the scene's median aspect, and one box's
+WIDEST_PERSON = 0.75  # width over height
 OWN_WIDTH = 0.3  # how much a first box, which catches one moment of a stride, says about width
 ENTRY_SPEED = 0.4  # heights per second
 STRAYED = 0.5  # IoU with the prediction, below which a keyframe is a correction
-_REMEMBERED = 50
+BAKED_IN = 0.35  # a first box with less foreground than this is part of the background image
+UNCHANGED_ODDS, CHANGED_ODDS = 0.1, 1.5  # for a first mask, by what the background says
+FREE_PRIOR = 0.55  # an ellipse says less about an outline than a silhouette does
+TRAINING_REACH = 5  # cells
+_REMEMBERED = 50  # first boxes
 
-SAME, CHANGED = 0.1, 1.5
 
-
-def admit(world: World, keyframes: list[Keyframe], shape: tuple[int, int]) -> list[Target]:
-    """New targets. They are walkers if upright boxes are the rule in this scene."""
-    sizes = boxes.size(np.array([keyframe.box for keyframe in keyframes], float).reshape(-1, 4))
-    aspects = sizes[:, 0] / sizes[:, 1]
+def admit(world: World, keyframes: Sequence[Keyframe]) -> list[Target]:
+    """Add new targets. They are walkers if upright boxes are the rule in this scene."""
+    if len(world.targets) + len(keyframes) > MAX_TARGETS:
+        raise InputError(f"at most {MAX_TARGETS} targets can be followed at once: end some first")
+    given = np.array([keyframe.box for keyframe in keyframes], float).reshape(-1, 4)
+    aspects = np.divide(*boxes.size(given).T)
     world.aspects = np.concatenate([world.aspects, aspects])[-_REMEMBERED:]
     targets = []
-    for keyframe, aspect in zip(keyframes, aspects, strict=True):
-        walker = aspect < WIDEST_PERSON and np.median(world.aspects) < WIDEST_CROWD
-        outline = Shape.person() if walker else Shape.neutral()
-        motion = Motion.start(np.array(keyframe.box, float), walker)
-        targets.append(Target(keyframe.id, keyframe.label, outline, motion))
+    for keyframe, box, aspect in zip(keyframes, given, aspects, strict=True):
+        walker = aspect < WIDEST_PERSON and world.upright
+        shape = Shape.person() if walker else Shape.ellipse(0)
+        targets.append(
+            Target(
+                keyframe.id,
+                keyframe.label,
+                shape,
+                Motion.start(box, walker),
+                detected=keyframe.id < 0,
+            )
+        )
+    world.targets += targets
+    world.next_id = max([world.next_id, *(keyframe.id + 1 for keyframe in keyframes)])
     return targets
 
 
-def whole_box(target: Target, keyframe: Keyframe, shape: tuple[int, int]) -> np.ndarray:
-    """The keyframe's box, widened to a person's if the image's side has cut it."""
+def pin(stage: Stage, target: Target, keyframe: Keyframe, *, new: bool) -> tuple[np.ndarray, bool]:
+    """Put the target on the keyframe. Returns its whole box, and whether it starts afresh."""
     box = np.array(keyframe.box, float)
+    box = boxes.around(boxes.centre(box), np.maximum(boxes.size(box), 1))
+    inwards = _inwards(box, stage.frame.shape) if target.walker else 0
     width, height = boxes.size(box)
-    missing, margin = PERSON_ASPECT * height - width, 0.03 * height
-    if target.walker and missing > 0:
-        if box[0] < margin:
-            box[0] -= missing
-        elif box[2] > shape[1] - margin:
-            box[2] += missing
-    return box
+    if inwards:  # the image's side may have cut the box
+        box[0 if inwards > 0 else 2] -= inwards * max(PERSON_ASPECT * height - width, 0)
+    fresh = new or bool(boxes.iou(box, target.motion.box) < STRAYED)
 
-
-def pin(target: Target, box: np.ndarray, world: World, fresh: bool) -> None:
-    """Put the target's motion on `box`. A `fresh` start forgets its speed."""
+    start = Motion.start(_usual_box(stage.world, box) if target.walker else box, target.walker)
+    if new and stage.frame.number > 0:
+        start = replace(start, velocity=np.array([inwards * ENTRY_SPEED * height, 0, 0, 0]))
+    variance = np.minimum(start.pose_variance, target.motion.pose_variance)
+    target.motion = start if fresh else target.motion.correct(pose_of(start.box), variance)
     if target.walker:
-        typical = np.median([*world.aspects.clip(0.3, 0.45), *[PERSON_ASPECT] * 2])
-        width, height = boxes.size(box)
-        width = width**OWN_WIDTH * (typical * height) ** (1 - OWN_WIDTH)
-        box = boxes.around(boxes.centre(box), np.array([width, height]))
         target.heights.fade(0.5)
         target.heights.add(box, 1.0)
-        world.heights.add(box, 1.0 if fresh else 0.05)
-    start = Motion.start(box, target.walker)
-    variance = np.minimum(start.pose_variance, target.motion.pose_variance)
-    target.motion = start if fresh else target.motion.correct(pose_of(box), variance)
-    target.belief, target.unseen_seconds = 1.0, 0.0
+        stage.world.heights.add(box, 1.0 if fresh and target.confirmed else 0.05)
+    target.name = keyframe.label or target.name
+    target.belief, target.unseen_seconds, target.undetected_seconds = 1.0, 0.0, 0.0
+    return box, fresh
 
 
-def enter(target: Target, shape: tuple[int, int]) -> None:
-    """Someone who first appears at a side of the image is walking inwards."""
-    left, top, right, bottom = target.motion.box
-    margin = 0.05 * (bottom - top)
-    inwards = int(left < margin) - int(right > shape[1] - margin)
-    if target.walker and inwards:
-        velocity = np.array([inwards * ENTRY_SPEED * (bottom - top), 0, 0, 0])
-        target.motion = replace(target.motion, velocity=velocity)
+def _inwards(box: np.ndarray, shape: tuple[int, int]) -> int:
+    """1 for a box at the left side of the image, -1 at the right, or else 0."""
+    margin = 0.04 * (box[3] - box[1])
+    return int(box[0] < margin) - int(box[2] > shape[1] - margin)
 
 
-def first_mask(view: View, target: Target, box: np.ndarray, keyframe: Keyframe) -> np.ndarray:
+def _usual_box(world: World, box: np.ndarray) -> np.ndarray:
+    typical = np.median([*world.aspects.clip(0.3, 0.45), *[PERSON_ASPECT] * 2])
+    width, height = boxes.size(box)
+    width = width**OWN_WIDTH * (typical * height) ** (1 - OWN_WIDTH)
+    return boxes.around(boxes.centre(box), np.array([width, height]))
+
+
+def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool) -> Sighting:
+    """The sighting of a pinned target, which learns its looks anew if it is fresh or drawn."""
+    box = stage.place_of(target).copy()
+    drawn = any(m is not None for m in (keyframe.mask, keyframe.foreground, keyframe.background))
+    learns = keyframe.state == "visible" and (fresh or drawn or target.colours.gmm is None)
+    reach = TRAINING_REACH if learns else LEAST_REACH
+    lattice = Lattice(box, target.shape.layout, reach, reach)
+    view, pixels = stage.view(target, lattice), None
+    if learns:
+        if not target.motion.velocity.any() and _is_baked_in(view, target, box):
+            stage.world.background.forget(stage.frame, target.shape.extent(box))
+            view = stage.view(target, lattice)
+        pixels = _first_mask(view, target, box, keyframe)
+        target.colours = TargetColours(anchor=target.colours.anchor)
+        learn_colours(target, view, box, pixels, share=1.0, anchor=stage.config.anchoring)
+        target.colours.fit()
+        if not target.walker and (fitted := fit_ellipse(pixels)):
+            target.shape = Shape.ellipse(fitted[1])
+    evidence, features = view.describe(target, stage.config)
+    visibility, support = evidence.at(lattice, target.shape, reach, reach)
+    only = np.tile(box, (SHORTLIST, 1))
+    layer = Layer(only, np.zeros(SHORTLIST), np.zeros((SHORTLIST, COLOURS)), np.zeros(4), np.inf)
+    sighting = Sighting(
+        target, target.shape, view, evidence, features, layer, box,
+        visibility if keyframe.state == "visible" else 0.0, support, 1.0,
+        keyframe=keyframe, drawn=pixels if drawn else None,
+    )  # fmt: skip
+    if learns:
+        target.appearance = Appearance.learn(sighting.example)
+    return sighting
+
+
+def _is_baked_in(view: View, target: Target, box: np.ndarray) -> bool:
+    """Whether the background image shows the target, as it does of one who stood still."""
+    core = view.exposed(target, box) > 0.5
+    return bool((core & ~view.patch.unchanged).sum() < BAKED_IN * (core.sum() + 1))
+
+
+def _first_mask(view: View, target: Target, box: np.ndarray, keyframe: Keyframe) -> np.ndarray:
     """The target's pixels in the window: as the user drew them, or else by GrabCut."""
     grid = view.patch.grid
     if keyframe.mask is not None:
-        return _in_window(keyframe.mask, grid)
-    prior = view.exposed(target, box)
-    odds = prior / (1 - prior) * np.where(view.patch.unchanged, SAME, CHANGED)
+        return from_mask(keyframe.mask, grid)
+    prior = view.exposed(target, box) * (1 if target.walker else FREE_PRIOR)
+    odds = prior / (1 - prior) * np.where(view.patch.unchanged, UNCHANGED_ODDS, CHANGED_ODDS)
     prior = np.where(prior > 0, cv2.blur(odds / (1 + odds), (3, 3)).clip(0.01, 0.99), 0)
     for stroke, value in ((keyframe.foreground, 1), (keyframe.background, 0)):
         if stroke is not None:
-            prior[_in_window(stroke, grid)] = value
+            prior[from_mask(stroke, grid)] = value
     lab = np.ascontiguousarray(channels(view.patch.lab)[..., :3])
-    pixels = grabcut(lab, prior.astype(np.float32), iterations=1)
+    pixels = grabcut(lab, prior.astype(np.float32), iterations=1 if target.walker else 3)
     # GrabCut's smoothness erases a target that is thin or faint.
-    return pixels if pixels.sum() > 0.6 * (prior > 0.5).sum() else prior > 0.5
-
-
-def _in_window(mask: Mask, window: Grid) -> np.ndarray:
-    source = Grid(float(mask.left), float(mask.top), 1.0, 1.0, *mask.pixels.shape)
-    return resample(mask.pixels.astype(np.uint32), source, window) > 0
-
-
-def introduce(
-    view: View, target: Target, box: np.ndarray, pixels: np.ndarray, config: Config
-) -> None:
-    """Learn the target's colours and outline anew from its `pixels` in the window."""
-    target.colours = TargetColours(anchor=target.colours.anchor)
-    learn_colours(target, view, box, pixels, share=1.0, anchor=config.anchoring)
-    target.colours.fit()
-    learn_outline(target, view, box, pixels, share=0.6)
+    likely = prior > prior.max() / 2
+    return pixels if pixels.sum() > (0.6 if target.walker else 0.25) * likely.sum() else likely

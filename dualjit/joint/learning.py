@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from dualjit import boxes
 from dualjit.config import Config
 from dualjit.imaging.flow import STILL
-from dualjit.imaging.grid import Grid
 from dualjit.joint.evidence import bands, ownership, silhouette
+from dualjit.joint.outline import fit_ellipse
 from dualjit.joint.shape import Shape
 from dualjit.joint.sighting import Sighting, View
 from dualjit.joint.target import Target, World
+from dualjit.segmentation.masks import from_mask
 
 LESSONS = 2  # frames of a segment that a target learns from
 SURE = 0.6  # the belief, and
@@ -20,7 +20,7 @@ IN_VIEW = 0.4  # the visibility, that such a frame needs
 COLOUR_SECONDS = 2.0  # how long recent colours are remembered
 ANCHOR_SECONDS = 2.0  # the age up to which gaps in the anchor are filled
 APPEARANCE_SECONDS = 3.0  # how long the SVM remembers what it learned since its anchor
-OUTLINE_SECONDS = 0.5
+LEANING, MISFITS = 0.5, 3
 CORE = 0.5  # colours are learned only where the shape prior is above this
 SOLID, PASSED = 0.75, 0.8
 ALONE = 0.7  # a pixel teaches nothing if another target is likelier than 1 - this to be there
@@ -40,42 +40,26 @@ def learn_colours(
     )
 
 
-def learn_outline(
-    target: Target, view: View, box: np.ndarray, pixels: np.ndarray, *, share: float
-) -> None:
-    """Blend the mask into the shape prior of anything but a person."""
-    if target.walker or not pixels.any():
+def _check_posture(target: Target, lesson: Sighting, pixels: np.ndarray) -> None:
+    """Drop the silhouette and the ground plane for a target that keeps lying or leaning."""
+    fitted = fit_ellipse(pixels)
+    if fitted is None or lesson.visibility < 0.9 or lesson.view.neighbours:
         return
-    neutral = Shape.neutral().mean
-    left, top, right, bottom = target.shape.extent(box).tolist()
-    rows, columns = neutral.shape
-    cells = Grid(left, top, (right - left) / columns, (bottom - top) / rows, rows, columns)
-    seen = cv2.warpAffine(
-        cv2.blur(pixels.astype(np.float32), (5, 5)),
-        cells.affine(view.patch.grid),
-        (columns, rows),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-    )
-    target.shape = Shape((1 - share) * target.shape.mean + share * (seen + neutral) / 2)
+    width, height = boxes.size(fitted[0]) * (lesson.view.patch.grid.dx, lesson.view.patch.grid.dy)
+    target.misfits = target.misfits + 1 if abs(fitted[1]) > LEANING or width > 0.8 * height else 0
+    if target.misfits >= MISFITS:
+        target.shape, target.appearance = Shape.ellipse(fitted[1]), None
 
 
 def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) -> None:
-    """Update one target's colours, outline and SVM from the clearest of its `sightings`."""
+    """Update one target's colours and SVM from the clearest of its `sightings`."""
     target = sightings[0].target
     parts = np.array_split(np.arange(len(sightings)), min(LESSONS, len(sightings)))
     clearest = [max((sightings[i] for i in part), key=_clarity) for part in parts]
     lessons = [s for s in clearest if s.belief > SURE and s.visibility > IN_VIEW and _teaches(s)]
     elapsed = seconds * len(sightings) / len(parts)
     for lesson in lessons:
-        view, pixels = lesson.view, lesson.own_pixels
-        if pixels is None:
-            likelihood = target.colours.table[
-                view.patch.codes, bands(view.patch, lesson.box)[:, None]
-            ]
-            pixels = (
-                ownership(view.around, silhouette(view.patch, lesson.box, target.shape), likelihood)
-                > 0.5
-            )
+        view, pixels = lesson.view, _own_pixels(lesson)
         young = config.anchoring and target.age < ANCHOR_SECONDS
         share = 1 - np.exp(-elapsed / COLOUR_SECONDS)
         learn_colours(
@@ -86,9 +70,8 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
             share=share,
             anchor=young,
         )
-        learn_outline(
-            target, view, lesson.box, pixels, share=1 - np.exp(-elapsed / OUTLINE_SECONDS)
-        )
+        if target.walker and config.free_outline:
+            _check_posture(target, lesson, pixels)
         if target.appearance is not None:
             pull = 1 - np.exp(-elapsed / APPEARANCE_SECONDS) if config.anchoring else 0.0
             target.appearance.update(lesson.example, pull)
@@ -96,6 +79,17 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
     if lessons:
         target.colours.fit()
         _ = target.colours.table  # built here, on a worker, rather than in the forward pass
+
+
+def _own_pixels(lesson: Sighting) -> np.ndarray:
+    """In the lesson's window: its mask, or without one what its colours and shape suggest."""
+    patch = lesson.view.patch
+    if lesson.mask is not None:
+        return from_mask(lesson.mask, patch.grid)
+    likelihood = lesson.target.colours.table[patch.codes, bands(patch, lesson.box)[:, None]]
+    return (
+        ownership(lesson.view.around, silhouette(patch, lesson.box, lesson.shape), likelihood) > 0.5
+    )
 
 
 def _clarity(sighting: Sighting) -> float:

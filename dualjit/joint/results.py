@@ -35,6 +35,7 @@ class Row:
     visibility: float
     clarity: float
     walker: bool
+    doubted: bool
     fixed: bool  # by a keyframe, or by having been released
     reported: bool
 
@@ -45,19 +46,20 @@ class Row:
             target.id,
             target.name,
             sighting.box,
-            None if keyframe is None else np.array(keyframe.box),
+            None if keyframe is None or keyframe.id < 0 else np.array(keyframe.box),
             sighting.mask,
             sighting.belief,
             sighting.visibility,
             sighting.clarity,
             target.walker,
-            fixed=keyframe is not None,
+            sighting.doubted,
+            fixed=keyframe is not None and keyframe.id >= 0,
             reported=sighting.belief >= LOST,
         )
 
     @property
     def seen(self) -> bool:
-        return self.clarity >= SEEN and self.reported
+        return self.clarity >= SEEN and self.reported and not self.doubted and self.id >= 0
 
 
 @dataclass
@@ -69,7 +71,11 @@ class Page:
     rows: list[Row]
 
     def result(self, shape: tuple[int, int]) -> FrameResult:
-        shown = [r for r in self.rows if r.reported and boxes.area(boxes.clip(r.box, shape)) > 0]
+        shown = [
+            r
+            for r in self.rows
+            if r.reported and r.id >= 0 and boxes.area(boxes.clip(r.box, shape)) > 0
+        ]
         shown.sort(key=lambda row: row.id)
         return FrameResult(
             self.number,
@@ -94,7 +100,17 @@ class Ledger:
     released: int = 0  # how many of them are only kept as context
 
     def enter(self, frame: Frame, sightings: Sequence[Sighting]) -> None:
-        self.pages.append(Page(frame.number, frame.camera, [Row.of(s) for s in sightings]))
+        # If a newcomer took over a lost target's id, the one that is seen better has it.
+        rows = {s.target.id: Row.of(s) for s in sorted(sightings, key=lambda s: s.clarity)}
+        self.pages.append(Page(frame.number, frame.camera, list(rows.values())))
+
+    def rename(self, trial: int, confirmed: int) -> None:
+        """Give a trial target's rows their real id, in the frames that are still held back."""
+        for page in self.pages[self.released :]:
+            if any(row.id == trial for row in page.rows):
+                page.rows = [row for row in page.rows if row.id != confirmed]
+            for row in page.rows:
+                row.id = confirmed if row.id == trial else row.id
 
     def release(
         self, shape: tuple[int, int], fps: float, config: Config, *, final: bool

@@ -12,8 +12,16 @@ from dualjit.config import Config
 from dualjit.imaging.flow import STILL, Camera
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import LOST
-from dualjit.joint.forward import Course, ForwardPass
-from dualjit.joint.groups import draw_masks, follow, form_groups, guest_of, network_of, solve_group
+from dualjit.joint.forward import Course, ForwardPass, Scout
+from dualjit.joint.groups import (
+    draw_masks,
+    follow,
+    form_groups,
+    guest_of,
+    impose_drawings,
+    network_of,
+    solve_group,
+)
 from dualjit.joint.learning import learn_heights, learn_obstacles, learn_target
 from dualjit.joint.sighting import Sighting
 from dualjit.joint.target import World
@@ -35,13 +43,14 @@ def solve_segment(
     keyframes: Sequence[Sequence[Keyframe]],
     seconds: float,
     config: Config,
+    scout: Scout,
     spread: Spread,
 ) -> tuple[list[list[Sighting]], SegmentReport]:
     """Each frame's sightings. `seconds` is the time between frames; `world` moves on."""
     if world.background.colours.gmm is None:
         given = [keyframe.box for keyframe in keyframes[0] if keyframe.box is not None]
         world.background.learn_colours(frames[0], np.array(given, float).reshape(-1, 4))
-    forward = ForwardPass(world, config, seconds)
+    forward = ForwardPass(world, config, seconds, scout)
     sightings, cameras = [], []
     for frame, given_here in zip(frames, keyframes, strict=True):
         sightings.append(forward.step(frame, given_here))
@@ -81,12 +90,17 @@ def _segment(
     config: Config,
     spread: Spread,
 ) -> SegmentReport:
-    number_of = {course.sightings[0].target: number for number, course in enumerate(courses)}
+    number_of = {course.target: number for number, course in enumerate(courses)}
+    failed = {t for t in number_of if not t.confirmed and t not in world.targets}
 
     def cut(
         frame: Frame, following: Frame | None, camera: Camera, present: Iterable[Sighting]
     ) -> list[Tile]:
-        guests = [guest for s in present if (guest := guest_of(number_of[s.target], s))]
+        guests = [
+            guest
+            for s in present
+            if s.target not in failed and (guest := guest_of(number_of[s.target], s))
+        ]
         return [
             build_tile(frame, world.background.patch(frame, grid, camera), members, following)
             for grid, members in plan_tiles(frame, guests)
@@ -104,6 +118,8 @@ def _segment(
         chain(*(group.tiles for group in groups)),
         chain(*(owners for owners, _ in solved)),
     )
+    for present in sightings:
+        impose_drawings(present)
     return _merge([report for _, report in solved])
 
 
@@ -136,10 +152,15 @@ def _learn_background(
     config: Config,
 ) -> None:
     background, camera, elapsed = world.background, STILL, 0.0
+    kept = {s.target for present in sightings for s in present if s.target.confirmed} | set(
+        world.targets
+    )
     for frame, present in zip(frames, sightings, strict=True):
         camera, elapsed = camera.then(frame.camera), elapsed + seconds
         if (frames[-1].number - frame.number) % LOOK_FRAMES == 0:
-            found = np.array([s.box for s in present if s.belief > LOST]).reshape(-1, 4)
+            found = np.array(
+                [s.box for s in present if s.belief > LOST and s.target in kept]
+            ).reshape(-1, 4)
             occupied = boxes.around(boxes.centre(found), boxes.size(found) * (1.5, 1.15))
             background.follow(frame, camera)
             if config.pixel_background:

@@ -1,7 +1,7 @@
 """The shape prior: how likely each point of a box is to be on the target."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -9,42 +9,56 @@ import numpy as np
 from dualjit import boxes
 from dualjit.joint.silhouette import LEFT_HALF
 from dualjit.segmentation.colour_model import BANDS
-from dualjit.tracking.candidates import FREE, PAD, UPRIGHT, Layout, at_each_size
+from dualjit.tracking.candidates import FREE, PAD, UPRIGHT, Layout, at_each_scale
 
 DETAIL = 4  # points of the fine map per cell
 STRAY = 0.005  # the chance that a point beyond the silhouette is on the target all the same
-CORE = 0.92  # and the most that one within it can have
-CLAIM, MOST_CLAIM = 4.0, 0.95
-FRINGE = 0.1  # the reward for the target's colours anywhere in its box
+FREE_STRAY = 0.03  # the same, for an object whose outline is only roughly known
+CORE = 0.92  # and the most that a point within the silhouette can have
+CLAIM, FREE_CLAIM, MOST_CLAIM = 3.5, 1.5, 0.97
+FRINGE = 0.18  # the reward for the target's colours anywhere in its box
 UNSEEN = 0.1  # the cost of a hidden point, between a match's -1 and a mismatch's 1
+_TILTS, _MOST_TILT = 10, 0.8
+
+
+def ellipse_radius(x: np.ndarray, y: np.ndarray, tilt: float) -> np.ndarray:
+    """1 on the ellipse that touches the four sides of the square from -1 to 1."""
+    return np.sqrt((x * x - 2 * tilt * x * y + y * y) / (1 - tilt * tilt))
 
 
 @dataclass(frozen=True)
 class Shape:
-    """`mean` has one value per cell of a template: the box and a margin of PAD cells."""
+    """A standing person's mean silhouette, or a soft ellipse whose `tilt` is from -1 to 1."""
 
-    mean: np.ndarray
+    upright: bool
+    tilt: float
 
-    @classmethod
-    def person(cls) -> "Shape":
-        half = np.array(LEFT_HALF, np.float32) / 100
-        return cls(np.hstack([half, half[:, ::-1]]))
+    @staticmethod
+    def person() -> "Shape":
+        return _shared(True, 0.0)
 
-    @classmethod
-    def neutral(cls) -> "Shape":
-        """A soft ellipse."""
-        y, x = (np.arange(cells) - (cells - 1) / 2 for cells in FREE.template_shape)
-        radius = np.hypot(y[:, None] / FREE.rows, x / FREE.columns) * 2
-        return cls((0.85 / (1 + np.exp((radius - 0.85) / 0.13))).astype(np.float32))
+    @staticmethod
+    def ellipse(tilt: float) -> "Shape":
+        return _shared(False, round(min(max(tilt, -_MOST_TILT), _MOST_TILT) * _TILTS) / _TILTS)
 
     @property
     def layout(self) -> Layout:
-        return UPRIGHT if self.mean.shape == UPRIGHT.template_shape else FREE
+        return UPRIGHT if self.upright else FREE
 
     def extent(self, box: np.ndarray) -> np.ndarray:
-        """The region that `mean` spans when the target has `box`."""
+        """The region that the prior spans when the target has `box`."""
         margin = boxes.size(box) * (PAD / self.layout.columns, PAD / self.layout.rows)
         return np.concatenate([box[..., :2] - margin, box[..., 2:] + margin], axis=-1)
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """One value per cell of a template: the box and a margin of PAD cells."""
+        if self.upright:
+            half = np.array(LEFT_HALF, np.float32) / 100
+            return np.hstack([half, half[:, ::-1]])
+        y, x = (np.arange(cells) * 2 - (cells - 1) for cells in FREE.template_shape)
+        radius = ellipse_radius(x / FREE.columns, y[:, None] / FREE.rows, self.tilt)
+        return (CORE / (1 + np.exp((radius - 1) / 0.12))).astype(np.float32)
 
     @cached_property
     def fine(self) -> np.ndarray:
@@ -53,15 +67,13 @@ class Shape:
     @cached_property
     def trunk(self) -> np.ndarray:
         """`mean` without a person's legs, which do not move as the person does."""
-        legs = np.arange(len(self.mean)) > (
-            0.6 * len(self.mean) if self.layout == UPRIGHT else np.inf
-        )
+        legs = self.upright & (np.arange(len(self.mean)) > 0.6 * len(self.mean))
         return self.mean * ~legs[:, None]
 
     @cached_property
     def claim(self) -> np.ndarray:
         """`fine`, widened to wherever the target may well be: its colours there are its own."""
-        return np.minimum(CLAIM * cv2.resize(self.mean, None, fx=DETAIL, fy=DETAIL), MOST_CLAIM)
+        return np.minimum((CLAIM if self.upright else FREE_CLAIM) * self.fine, MOST_CLAIM)
 
     @cached_property
     def penalties(self) -> np.ndarray:
@@ -69,7 +81,7 @@ class Shape:
 
         Theta is paid by a point that is not labelled as the target, and phi by one that is.
         """
-        chance = np.maximum(np.pad(self.fine, 1), STRAY)
+        chance = np.maximum(np.pad(self.fine, 1), STRAY if self.upright else FREE_STRAY)
         return -np.log(np.array([1 - chance, chance], np.float32))
 
     @cached_property
@@ -81,7 +93,9 @@ class Shape:
 
     @cached_property
     def templates(self) -> np.ndarray:
-        """What scores a candidate on the channels of `evidence.Evidence.cells`, at each size."""
+        """What scores a candidate on the channels of `evidence.Evidence.cells`, at each scale."""
         fringe = FRINGE * np.minimum(4 * self.mean, 1) / self.mean.sum()
-        template = np.dstack([self.weights, fringe, -UNSEEN * self.weights.sum(axis=2)])
-        return at_each_size(template, self.layout)
+        return at_each_scale(np.dstack([self.weights, fringe, -UNSEEN * self.weights.sum(axis=2)]))
+
+
+_shared = cache(Shape)  # so that each shape's tables are built once

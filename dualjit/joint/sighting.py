@@ -1,4 +1,4 @@
-"""One target in one frame: its window, the cost of each candidate, and the best of them."""
+"""One target in one frame: its window, what that says about it, and where it was found."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from dualjit.config import Config
-from dualjit.imaging.flow import Camera
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import clarity
 from dualjit.joint.evidence import (
@@ -16,18 +15,17 @@ from dualjit.joint.evidence import (
     Neighbour,
     Surroundings,
     silhouette,
-    surroundings,
     weigh,
 )
+from dualjit.joint.shape import Shape
 from dualjit.joint.target import Target
 from dualjit.records import Keyframe, Mask
-from dualjit.segmentation.background import Background, Patch
-from dualjit.tracking.candidates import Lattice, correlate
-from dualjit.tracking.features import cell_features
+from dualjit.segmentation.background import Patch
+from dualjit.tracking.candidates import Lattice
+from dualjit.tracking.features import Features, describe
 from dualjit.tracking.network import Layer
 from dualjit.tracking.svm import Example
 
-SVM_WEIGHT = 0.3  # against the pixels' evidence
 CLUTTER = 0.3  # how much of its features a cell keeps if it does not look like the target
 
 
@@ -41,18 +39,6 @@ class View:
     neighbours: Sequence[Neighbour]
     around: Surroundings
 
-    @classmethod
-    def take(
-        cls,
-        frame: Frame,
-        lattice: Lattice,
-        background: Background,
-        camera: Camera,
-        neighbours: Sequence[Neighbour],
-    ) -> "View":
-        patch = background.patch(frame, lattice.window, camera)
-        return cls(frame, lattice, patch, neighbours, surroundings(patch, neighbours))
-
     def exposed(self, target: Target, box: np.ndarray) -> np.ndarray:
         """The target's silhouette at `box`, less the silhouettes in front of it."""
         prior = silhouette(self.patch, box, target.shape) * (self.patch.lab > 0)
@@ -61,60 +47,47 @@ class View:
                 prior *= 1 - silhouette(self.patch, neighbour.box, neighbour.shape)
         return prior
 
-    def describe(self, target: Target, config: Config) -> tuple[Evidence, np.ndarray]:
+    def describe(self, target: Target, config: Config) -> tuple[Evidence, Features]:
         """The pixels' evidence for `target`, and the features for its SVM."""
         evidence = weigh(self.patch, self.around, target.colours.table)
         weights = 1 - evidence.cells[..., HIDDEN]
         if config.pixel_evidence:
             weights = CLUTTER * weights + (1 - CLUTTER) * evidence.cells[..., LIKENESS]
-        lightness = self.frame.lightness(self.patch.grid)
-        return evidence, cell_features(lightness, self.patch.codes, weights)
-
-
-def candidate_costs(
-    target: Target, evidence: Evidence, features: np.ndarray, config: Config
-) -> np.ndarray:
-    """Eq. 2's c_n for a whole lattice: the negated score of the target's models."""
-    costs = -correlate(evidence.cells, target.shape.templates) * np.float32(config.pixel_evidence)
-    if target.appearance is not None:
-        costs -= SVM_WEIGHT * target.appearance.scores(features, target.shape.layout)
-    return costs
+        return evidence, describe(self.frame.lightness(self.patch.grid), self.patch.codes, weights)
 
 
 @dataclass(eq=False)
 class Sighting:
     target: Target
+    shape: Shape
     view: View
     evidence: Evidence
-    features: np.ndarray
+    features: Features
     layer: Layer
     box: np.ndarray  # the forward pass's choice, and then the solver's
-    variance: np.ndarray  # of its pose
-    depth: int  # its place in the frame's order, from the front
-    keyframe: Keyframe | None
     visibility: float
-    support: float
+    support: float  # the share of its visible part that has its colours
     belief: float
-    own_pixels: np.ndarray | None = None  # in the window, as segmentation found them
+    depth: int = 0  # its place in the frame's order, from the front
+    detected: bool = False
+    doubted: bool = False  # by a detector that has not seen it for a while
+    keyframe: Keyframe | None = None
+    drawn: np.ndarray | None = None  # its pixels in the window, from a keyframe's mask or strokes
     mask: Mask | None = None
-
-    def probes(self) -> np.ndarray:
-        """Points (N, 2) of the target's trunk that are surely its own, at which to read flow."""
-        lattice = self.view.lattice
-        row, column = lattice.nearest(self.box)
-        likeness = lattice.under(self.evidence.cells, row, column)[..., LIKENESS]
-        rows, columns = np.nonzero(likeness * self.target.shape.trunk > 0.4)
-        grid = self.view.patch.grid
-        return (np.column_stack([columns, rows]) + (column + 0.5, row + 0.5)) * lattice.cell + (
-            grid.left,
-            grid.top,
-        )
 
     @property
     def clarity(self) -> float:
-        return 1.0 if self.keyframe else clarity(self.visibility, self.support)
+        return 1.0 if self.keyframe or self.detected else clarity(self.visibility, self.support)
 
     @property
     def example(self) -> Example:
         lattice = self.view.lattice
-        return Example(lattice, self.features, *lattice.nearest(self.box))
+        return Example(lattice, self.features.cells, *lattice.nearest(self.box))
+
+    def probes(self) -> np.ndarray:
+        """Points (N, 2) of the target's trunk that are surely its own, at which to read flow."""
+        lattice, grid = self.view.lattice, self.view.patch.grid
+        row, column = lattice.nearest(self.box)
+        likeness = lattice.under(self.evidence.cells, row, column)[..., LIKENESS]
+        cells = np.argwhere(likeness * self.shape.trunk > 0.4)[:, ::-1]
+        return (cells + (column + 0.5, row + 0.5)) * lattice.cell + (grid.left, grid.top)

@@ -7,10 +7,12 @@ import numpy as np
 from dualjit.joint.shape import Shape
 from dualjit.segmentation.background import Background
 from dualjit.segmentation.colour_model import TargetColours
-from dualjit.tracking.candidates import UPRIGHT
 from dualjit.tracking.ground import Heights
 from dualjit.tracking.motion import Motion
 from dualjit.tracking.svm import Appearance
+
+PERSON_ASPECT = 0.37  # width over height
+WIDEST_CROWD = 0.52  # the median aspect of first boxes in a scene of people
 
 
 @dataclass(eq=False)
@@ -24,14 +26,22 @@ class Target:
     heights: Heights = field(default_factory=Heights)
     probes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     belief: float = 1.0  # from 0 to 1: that the box is still on it
-    usual_support: float = 0.5  # how well its pixels match when it is in view
     unseen_seconds: float = 0.0
-    age: float = 0.0
+    age: float = 0.0  # seconds that it has been learned from
+    misfits: int = 0  # lessons in a row in which it did not look like a standing person
+    detected: bool = False  # started by a detector, which may also end it
+    confirmations: int = 1
+    undetected_seconds: float = 0.0
 
     @property
     def walker(self) -> bool:
         """Whether it is taken for a standing person, to whom silhouette and ground plane apply."""
-        return self.shape.layout == UPRIGHT
+        return self.shape.upright
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether it has a real id: a detector's find is on trial at first."""
+        return self.id >= 0
 
 
 @dataclass
@@ -41,3 +51,9 @@ class World:
     aspects: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """Width over height of the latest first boxes."""
     targets: list[Target] = field(default_factory=list)
+    next_id: int = 1
+
+    @property
+    def upright(self) -> bool:
+        """Whether this is a scene of standing people."""
+        return len(self.aspects) > 0 and bool(np.median(self.aspects) < WIDEST_CROWD)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from dualjit import boxes
@@ -24,6 +25,7 @@ CHROMA_FLOOR = 1.3
 MOST_TRUST = 0.9  # the rest allows for things that nobody tracks
 SHADOWS = 0.08  # the share of background pixels that lie in a cast shadow
 UNCHANGED = 0.02  # a bin probability above which a pixel looks as it always does
+CHANGED = 3e-4  # and below which something has come in front of it
 SETTLE_SECONDS = 2.0  # a new colour replaces even a well-established one after this long
 _SCENE_SAMPLES = 3000
 # An obstacle's byte after no vote, a vote against and a vote for it.
@@ -37,7 +39,8 @@ class Patch(NamedTuple):
     lab: np.ndarray  # packed; 0 outside the image
     codes: np.ndarray  # colour bins
     background: np.ndarray  # the probability of that bin if the pixel is background
-    unchanged: np.ndarray  # bool: the pixel's own model explains it far better than the GMM
+    familiar: np.ndarray  # the same by the pixel's own model, however little that is trusted
+    unchanged: np.ndarray  # bool: a trusted model of the pixel explains it well
     obstacle: np.ndarray  # the chance that it shows scenery that stands in front of the targets
 
 
@@ -57,6 +60,7 @@ class Background:
         stack = np.stack(views)
         median = np.empty_like(views[0])
         _median(channels(stack).reshape(len(views), len(median), -1), median.view(np.uint8))
+        _prefer_plain(stack, median, _surroundings(median))
         _summarise(stack, median, channels(background.pixels))
         return background
 
@@ -65,14 +69,21 @@ class Background:
         lab = resample(frame.lab, frame.grid, window)
         codes = quantise(lab)
         models = resample(self.pixels, frame.grid, camera.undo(window))
-        (probability, obstacle), unchanged = (
-            np.empty((2, *window.shape), np.float32),
-            np.empty(window.shape, bool),
-        )
+        probability, familiar, obstacle = np.empty((3, *window.shape), np.float32)
+        unchanged = np.empty(window.shape, bool)
         settings = np.array([LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS, UNCHANGED], np.float32)
         _explain(lab.ravel(), models.ravel(), settings, codes.ravel(), VOLUMES,
-                 self.colours.table, probability.ravel(), unchanged.ravel(), obstacle.ravel())  # fmt: skip
-        return Patch(window, lab, codes, probability, unchanged, obstacle)
+                 self.colours.table, probability.ravel(), familiar.ravel(), unchanged.ravel(), obstacle.ravel())  # fmt: skip
+        return Patch(window, lab, codes, probability, familiar, unchanged, obstacle)
+
+    def changes(
+        self, frame: Frame, window: Grid, camera: Camera
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where neither noise nor shadow explains `window`; its colours; and the background's."""
+        patch = self.patch(frame, window, camera)
+        models = resample(self.pixels, frame.grid, camera.undo(window))
+        known = channels(models)[..., VOTES] > 0
+        return known & (patch.familiar < CHANGED) & (patch.lab > 0), patch.lab, models
 
     def follow(self, frame: Frame, camera: Camera) -> None:
         """Move with the camera, and take on the frame's resolution."""
@@ -111,6 +122,13 @@ class Background:
         self.colours.learn(quantise(thin(np.concatenate(samples), _SCENE_SAMPLES)))
 
 
+def _surroundings(image: np.ndarray) -> np.ndarray:
+    """The usual colour in a wide neighbourhood of each pixel."""
+    stride = max(max(image.shape) // 64, 1)
+    coarse = cv2.medianBlur(channels(np.ascontiguousarray(image[::stride, ::stride])), 11)
+    return cv2.resize(coarse, image.shape[::-1]).view(np.uint32)[..., 0]
+
+
 def _free(frame: Frame, occupied: np.ndarray) -> np.ndarray:
     free = np.ones(frame.lab.shape, bool)
     for box in occupied:
@@ -132,6 +150,7 @@ def _explain(
     volumes: np.ndarray,
     universal: np.ndarray,
     probability: np.ndarray,
+    familiar: np.ndarray,
     unchanged: np.ndarray,
     obstacle: np.ndarray,
 ) -> None:
@@ -162,7 +181,8 @@ def _explain(
         probability[i] = density / (np.float32(13.8) * chroma_noise * chroma_noise)
     for i in range(len(lab)):
         trust = most_trust * np.float32(1 / 255) * _byte(models[i], TRUST)
-        probability[i] *= trust * volumes[codes[i]]
+        familiar[i] = probability[i] * volumes[codes[i]]
+        probability[i] = trust * familiar[i] if lab[i] else one
         unchanged[i] = probability[i] > settings[4]
         obstacle[i] = (
             unchanged[i]
@@ -193,6 +213,34 @@ def _median(views: np.ndarray, median: np.ndarray) -> None:
 
 
 @kernel
+def _distance(first: int, second: int) -> np.float32:
+    tint = abs(_byte(first, 1) - _byte(second, 1)) + abs(_byte(first, 2) - _byte(second, 2))
+    return abs(_byte(first, 0) - _byte(second, 0)) + tint + tint
+
+
+@kernel
+def _prefer_plain(views: np.ndarray, median: np.ndarray, surroundings: np.ndarray) -> None:
+    """Undo the median where it shows someone at rest: if a pixel ever settles on the colour of its
+    surroundings, and the median stands out from them, the plain colour is the background."""
+    count, rows, width = views.shape
+    for row in range(rows):
+        for x in range(width):
+            apart = _distance(median[row, x], surroundings[row, x])
+            for view in range(count - 2 if apart > 70 else 0):
+                colour = views[view + 1, row, x]
+                steady = (
+                    max(
+                        _distance(colour, views[view, row, x]),
+                        _distance(colour, views[view + 2, row, x]),
+                    )
+                    < 14
+                )
+                if steady and _distance(colour, surroundings[row, x]) < apart / 5:
+                    median[row, x] = colour
+                    break
+
+
+@kernel
 def _summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> None:
     count, rows, width = views.shape
     for row in range(rows):
@@ -213,7 +261,7 @@ def _summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> Non
                 models[row, x, channel] = _byte(middle[x], channel)
             models[row, x, LIGHT_NOISE] = 8 * light[x] / max(matches[x], 1)
             models[row, x, CHROMA_NOISE] = 4 * chroma[x] / max(matches[x], 1)
-            trust = 255 * min(max(2.5 * matches[x] / count - 0.75, 0), 1)
+            trust = 255 * min(max(2.5 * matches[x] / count - 0.75, 0.1), 1)
             models[row, x, TRUST], models[row, x, VOTES] = trust, trust * trust / 255
 
 

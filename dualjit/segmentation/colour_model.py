@@ -14,7 +14,7 @@ MIN_VARIANCE = 0.4  # in squared bins
 SAMPLES = 160  # of each band, in the anchor and again in the recent memory
 ANCHOR_FULL = 60
 SURPRISE = 0.05  # the share of a target's pixels that may have any colour
-SHARING = 0.1  # the share of a band's pixels that have the colours of other bands
+SHARING = 0.2  # the share of a band's pixels that have the colours of other bands
 _EMPTY = -1
 
 
@@ -91,6 +91,13 @@ class TargetColours:
         if self._table is None:
             self._table = self._tabulate()
         return self._table
+
+    def fit_to(self, other: "TargetColours") -> float:
+        """The mean log probability of the pixels that `other` remembers."""
+        samples = np.hstack([other.anchor, other.recent])
+        bands, places = np.nonzero(samples != _EMPTY)
+        table = self._tabulate() if self._table is None else self._table
+        return float(np.log(table[samples[bands, places], bands]).sum() / max(len(bands), 1))
 
     def _tabulate(self) -> np.ndarray:
         if self.gmm is None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from dualjit.imaging.grid import Grid
+from dualjit.imaging.grid import Grid, resample
 from dualjit.jit import kernel
 from dualjit.records import Mask
 from dualjit.segmentation.tiles import Tile
@@ -40,6 +40,28 @@ def to_mask(pixels: np.ndarray, grid: Grid, shape: tuple[int, int]) -> Mask | No
     )
     # A little over half, as OpenCV rounds positions to 1/32 of a sample.
     return Mask.tight(votes > 136, columns.start, rows.start)
+
+
+def from_mask(mask: Mask, window: Grid) -> np.ndarray:
+    """The mask at the samples of `window`."""
+    return resample(
+        np.ascontiguousarray(mask.pixels), Grid.over(mask.box, mask.pixels.shape), window
+    )
+
+
+def edited(mask: Mask | None, add: Mask | None, remove: Mask | None) -> Mask | None:
+    """`mask`, with the pixels of `add` and without those of `remove`."""
+    parts = [part for part in (mask, add) if part is not None]
+    if not parts:
+        return None
+    extents = np.array([part.box for part in parts])
+    left, top = extents[:, :2].min(axis=0).tolist()
+    width, height = (extents[:, 2:].max(axis=0) - (left, top)).astype(int).tolist()
+    canvas = Grid(left, top, 1.0, 1.0, height, width)
+    pixels = np.any([from_mask(part, canvas) for part in parts], axis=0)
+    if remove is not None:
+        pixels &= ~from_mask(remove, canvas)
+    return Mask.tight(pixels, int(left), int(top))
 
 
 @kernel

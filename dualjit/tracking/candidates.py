@@ -12,30 +12,26 @@ from dualjit.jit import kernel
 CELL = 3  # samples along a cell's side; candidates lie one cell apart
 PAD = 1  # cells around the box that a template also sees
 
-SCALES = ((1.0, 1.0), (0.95, 0.95), (1.05, 1.05))
-"""The paper's three sizes, as factors of width and height."""
-ASPECTS = ((0.92, 1 / 0.92), (1 / 0.92, 0.92))
-"""Two more for objects that change their outline."""
+SCALES = (1.0, 0.95, 1.05)
 
 
 class Layout(NamedTuple):
-    """The cells into which a target's box is divided, and the sizes at which it is sought."""
+    """The cells into which a target's box is divided."""
 
     rows: int
     columns: int
-    sizes: tuple[tuple[float, float], ...]
 
     @property
     def template_shape(self) -> tuple[int, int]:
         return self.rows + 2 * PAD, self.columns + 2 * PAD
 
 
-UPRIGHT = Layout(20, 8, SCALES)
-FREE = Layout(12, 12, SCALES + ASPECTS)
+UPRIGHT = Layout(20, 8)
+FREE = Layout(12, 12)
 
 
 class Lattice(NamedTuple):
-    """Candidates (size, row, column): `box` at each size, moved by up to `reach` cells."""
+    """Candidates (scale, row, column): `box` at each scale, moved by up to `reach` cells."""
 
     box: np.ndarray
     layout: Layout
@@ -44,7 +40,7 @@ class Lattice(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return len(self.layout.sizes), 2 * self.reach_y + 1, 2 * self.reach_x + 1
+        return len(SCALES), 2 * self.reach_y + 1, 2 * self.reach_x + 1
 
     @property
     def cell(self) -> np.ndarray:
@@ -66,13 +62,16 @@ class Lattice(NamedTuple):
             (columns + 2 * self.reach_x) * CELL,
         )
 
-    def boxes(self) -> np.ndarray:
-        """Every candidate, (sizes, rows, columns, 4)."""
-        return self.box + _offsets(self.layout, self.reach_y, self.reach_x) * np.tile(self.cell, 2)
+    def positions(self) -> np.ndarray:
+        """The candidates of the first scale, (rows, columns, 4)."""
+        return self.box + _offsets(self.reach_y, self.reach_x) * np.tile(self.cell, 2)
 
     def nearest(self, box: np.ndarray) -> tuple[int, int]:
         """The row and column of the candidates that lie closest to `box`."""
-        x, y = ((boxes.centre(box) - boxes.centre(self.box)) / self.cell).tolist()
+        left, top, right, bottom = self.box.tolist()
+        x0, y0, x1, y1 = box.tolist()
+        x = (x0 + x1 - left - right) / 2 * self.layout.columns / (right - left)
+        y = (y0 + y1 - top - bottom) / 2 * self.layout.rows / (bottom - top)
         row, column = round(y) + self.reach_y, round(x) + self.reach_x
         return min(max(row, 0), 2 * self.reach_y), min(max(column, 0), 2 * self.reach_x)
 
@@ -83,18 +82,17 @@ class Lattice(NamedTuple):
 
 
 @cache
-def _offsets(layout: Layout, reach_y: int, reach_x: int) -> np.ndarray:
+def _offsets(reach_y: int, reach_x: int) -> np.ndarray:
     rows, columns = np.mgrid[-reach_y : reach_y + 1, -reach_x : reach_x + 1]
-    growth = (np.array(layout.sizes) - 1) * (layout.columns, layout.rows) / 2
-    return np.stack([columns, rows] * 2, axis=-1) + np.hstack([-growth, growth])[:, None, None]
+    return np.stack([columns, rows] * 2, axis=-1).astype(np.int8)
 
 
-def at_each_size(template: np.ndarray, layout: Layout) -> np.ndarray:
-    """Stretch `template` (rows, columns, channels) to each size, with its values kept."""
-    stretched = []
-    for width, height in layout.sizes:
-        taller = np.tensordot(_stretch(template.shape[0], height), template, 1)
-        stretched.append(_stretch(template.shape[1], width) @ taller)
+def at_each_scale(template: np.ndarray) -> np.ndarray:
+    """Stretch `template` (rows, columns, channels) to each scale, with its values kept."""
+    rows, columns, _ = template.shape
+    stretched = [
+        _stretch(columns, s) @ np.tensordot(_stretch(rows, s), template, 1) for s in SCALES
+    ]
     return np.array(stretched, np.float32)
 
 

@@ -5,32 +5,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualjit.kernels.histograms import box_histograms, integral_histogram
-from dualjit.tracking.candidates import ASPECTS, CELL, PAD, SCALES, Lattice, Layout
-from dualjit.tracking.features import COLOUR_NAMES, COLOURS
+from dualjit.jit import kernel
+from dualjit.kernels.histograms import box_histograms
+from dualjit.tracking.candidates import PAD, SCALES, Lattice, Layout
 from dualjit.tracking.motion import Motion
 
 SHORTLIST = 40
 DEVIATIONS = 3.0  # how far from the prediction candidates are laid out
 LEAST_REACH, MOST_REACH = 3, 28  # cells
-TAILS = 6.0  # the degrees of freedom of the motion prior: people turn more sharply than Gaussians
+TAILS = 9.0  # the degrees of freedom of the motion prior: people turn more sharply than Gaussians
 PRIOR_SHARE = 0.5  # of the motion prior that stays in c_n
-
-_SCALE_STEP, _ASPECT_STEP = math.log(SCALES[2][0]), math.log(ASPECTS[1][0])
 
 
 def lattice_for(motion: Motion, layout: Layout) -> Lattice:
     box = motion.box
-    cell = (box[2:] - box[:2]) / (layout.columns, layout.rows)
-    reach = np.ceil(DEVIATIONS * np.sqrt(motion.pose_variance[:2]) / cell)
-    reach_x, reach_y = (int(min(max(cells, LEAST_REACH), MOST_REACH)) for cells in reach.tolist())
-    return Lattice(box, layout, reach_y, reach_x)
+    left, top, right, bottom = box.tolist()
+    across, down = motion.pose_variance[:2].tolist()
+    cells = (
+        math.sqrt(down) * layout.rows / (bottom - top),
+        math.sqrt(across) * layout.columns / (right - left),
+    )
+    return Lattice(
+        box, layout, *(min(max(math.ceil(DEVIATIONS * n), LEAST_REACH), MOST_REACH) for n in cells)
+    )
 
 
 class Choice(NamedTuple):
     """A candidate, and the pose between the lattice's points at which its cost is least."""
 
-    index: tuple[int, int, int]
+    row: int
+    column: int
     pose: np.ndarray
     curvature: np.ndarray  # of the cost along each axis of the pose, in nats
     costs: np.ndarray  # of all candidates, with a share of the motion prior
@@ -38,56 +42,119 @@ class Choice(NamedTuple):
 
 def choose(lattice: Lattice, costs: np.ndarray, motion: Motion, nats: float) -> Choice:
     """The most probable candidate, if a unit of `costs` is worth `nats`."""
-    steps = np.array([*lattice.cell, _SCALE_STEP, _ASPECT_STEP])
-    stiffness = steps**2 / motion.pose_variance
-    across = stiffness[0] * np.arange(-lattice.reach_x, lattice.reach_x + 1) ** 2
-    down = stiffness[1] * np.arange(-lattice.reach_y, lattice.reach_y + 1) ** 2
-    moved = (TAILS + 2) / 2 * np.log1p((down[:, None] + across) / TAILS)
-    data = nats * costs
-    total = data + moved
-    row, column = divmod(int(total[0].argmin()), total.shape[2])
-
-    # A parabola through the neighbours on each axis, and one Newton step with the prior.
-    near = np.s_[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
-    by_size = total[:, near[0], near[1]].min(axis=(1, 2)).tolist()
-    lines = [
-        _three(data[0, row], column),
-        _three(data[0, :, column], row),
-        (by_size[1], by_size[0], by_size[2]),
-        (by_size[3], by_size[0], by_size[4]) if len(by_size) > 3 else (0, 0, 0),
-    ]
-    low, middle, high = np.array(lines).T
-    curvature = np.maximum(low + high - 2 * middle, abs(high - low) / 4)
-    offset = np.array([column - lattice.reach_x, row - lattice.reach_y, 0, 0])
-    stiffness[:2] *= (TAILS + 2) / (TAILS + down[row] + across[column])
-    step = -((high - low) / 2 + stiffness * offset) / (curvature + stiffness)
-    pose = motion.pose + (offset + step.clip(-1, 1)) * steps
-
-    resized = (
-        np.array([0, stiffness[2], stiffness[2], stiffness[3], stiffness[3]])[: len(costs)] / 2
+    steps = np.array([*lattice.cell.tolist(), math.log(SCALES[2]), 1.0])
+    offset, curvature = np.zeros((2, 4))
+    blended = np.empty_like(costs)
+    best = _choose(
+        costs, nats, steps**2 / motion.pose_variance, TAILS, PRIOR_SHARE, offset, curvature, blended
     )
-    prior = moved + np.minimum(resized, 2)[:, None, None]
-    return Choice((0, row, column), pose, curvature / steps**2, costs + PRIOR_SHARE / nats * prior)
-
-
-def _three(line: np.ndarray, middle: int) -> tuple[float, float, float]:
-    if 0 < middle < len(line) - 1:
-        return line[middle - 1], line[middle], line[middle + 1]
-    return 0.0, 0.0, 0.0
+    return Choice(
+        *divmod(best, costs.shape[2]), motion.pose + offset * steps, curvature / steps**2, blended
+    )
 
 
 def shortlist(
-    lattice: Lattice, choice: Choice, box: np.ndarray, codes: np.ndarray
+    lattice: Lattice, choice: Choice, box: np.ndarray, colours: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cheapest candidates' boxes, costs and histograms. The chosen comes first, at `box`."""
-    costs = choice.costs.ravel().copy()
-    chosen = np.ravel_multi_index(choice.index, lattice.shape)
-    costs[chosen] = -np.inf
-    kept = np.argsort(costs, kind="stable")[:SHORTLIST]
-    costs[chosen] = min(choice.costs[choice.index], costs[kept[1]])
-    candidates = lattice.boxes().reshape(-1, 4)[kept]
-    _, rows, columns = np.unravel_index(kept, lattice.shape)
-    corners = np.column_stack([columns, rows] * 2) + PAD
-    corners[:, 2:] += (lattice.layout.columns, lattice.layout.rows)
-    integral = integral_histogram(COLOUR_NAMES[codes], COLOURS, cell=CELL)
-    return candidates + (box - candidates[0]), costs[kept], box_histograms(integral, corners)
+    kept, costs = np.empty((SHORTLIST, 3), np.int64), np.full(SHORTLIST, np.inf, np.float32)
+    _cheapest(choice.costs, choice.row, choice.column, kept, costs)
+    candidates, corners = np.empty((SHORTLIST, 4)), np.empty((SHORTLIST, 4), np.int64)
+    _lay_out(
+        kept, box, SCALES, lattice.layout.rows, lattice.layout.columns, PAD, candidates, corners
+    )
+    return candidates, costs, box_histograms(colours, corners)
+
+
+@kernel
+def _choose(
+    costs: np.ndarray,
+    nats: float,
+    stiffness: np.ndarray,
+    tails: float,
+    prior_share: float,
+    offset: np.ndarray,
+    curvature: np.ndarray,
+    blended: np.ndarray,
+) -> int:
+    """Find the best position at the first scale; then take one Newton step along each axis."""
+    scales, rows, columns = costs.shape
+    moved = np.empty((rows, columns))
+    row, column, least = 0, 0, np.inf
+    for y in range(rows):
+        for x in range(columns):
+            squared = stiffness[0] * (x - columns // 2) ** 2 + stiffness[1] * (y - rows // 2) ** 2
+            moved[y, x] = (tails + 2) / 2 * math.log(1 + squared / tails)
+            if nats * costs[0, y, x] + moved[y, x] < least:
+                row, column, least = y, x, nats * costs[0, y, x] + moved[y, x]
+            for scale in range(scales):
+                prior = moved[y, x] + (scale > 0) * min(stiffness[2] / 2, 2.0)
+                blended[scale, y, x] = costs[scale, y, x] + prior_share / nats * prior
+
+    # The costs one step down, here and one step up each axis. A new scale may also move a little.
+    lines = np.zeros((3, 3))
+    for step in range(3):
+        if 0 < column < columns - 1:
+            lines[0, step] = nats * costs[0, row, column + step - 1]
+        if 0 < row < rows - 1:
+            lines[1, step] = nats * costs[0, row + step - 1, column]
+        lines[2, step] = np.inf
+        for y in range(max(row - 1, 0), min(row + 2, rows)):
+            for x in range(max(column - 1, 0), min(column + 2, columns)):
+                lines[2, step] = min(
+                    lines[2, step], nats * costs[(1, 0, 2)[step], y, x] + moved[y, x]
+                )
+    offset[0], offset[1] = column - columns // 2, row - rows // 2
+    softening = (tails + 2) / (
+        tails + stiffness[0] * offset[0] ** 2 + stiffness[1] * offset[1] ** 2
+    )
+    for axis in range(3):
+        slope = (lines[axis, 2] - lines[axis, 0]) / 2
+        curvature[axis] = max(lines[axis, 0] + lines[axis, 2] - 2 * lines[axis, 1], abs(slope) / 2)
+        pull = stiffness[axis] * (softening if axis < 2 else 1.0)
+        offset[axis] -= min(max((slope + pull * offset[axis]) / (curvature[axis] + pull), -1), 1)
+    return row * columns + column
+
+
+@kernel
+def _cheapest(
+    costs: np.ndarray, row: int, column: int, kept: np.ndarray, least: np.ndarray
+) -> None:
+    """Insertion sort into `least`, with the scale, row and column of each in `kept`."""
+    scales, rows, columns = costs.shape
+    order, flat, chosen = np.zeros(len(least), np.int64), costs.ravel(), row * columns + column
+    order[0], least[0] = chosen, -np.inf
+    for i in range(len(flat)):
+        place = len(least) - 1
+        if flat[i] < least[place] and i != chosen:
+            while flat[i] < least[place - 1]:
+                order[place], least[place] = order[place - 1], least[place - 1]
+                place -= 1
+            order[place], least[place] = i, flat[i]
+    least[0] = min(flat[chosen], least[1])
+    for place in range(len(order)):
+        kept[place, 0] = order[place] // (rows * columns)
+        kept[place, 1], kept[place, 2] = order[place] // columns % rows, order[place] % columns
+
+
+@kernel
+def _lay_out(
+    kept: np.ndarray,
+    box: np.ndarray,
+    scales: tuple[float, ...],
+    rows: int,
+    columns: int,
+    pad: int,
+    candidates: np.ndarray,
+    corners: np.ndarray,
+) -> None:
+    """Each kept candidate as a box, relative to the first, and as cells of the window."""
+    for place in range(len(kept)):
+        for axis in range(2):
+            cells, length = (columns, rows)[axis], box[axis + 2] - box[axis]
+            shift = (kept[place, 2 - axis] - kept[0, 2 - axis]) * length / cells
+            growth = (scales[kept[place, 0]] - 1) * length / 2
+            candidates[place, axis] = box[axis] + shift - growth
+            candidates[place, axis + 2] = box[axis + 2] + shift + growth
+            corners[place, axis] = kept[place, 2 - axis] + pad
+            corners[place, axis + 2] = corners[place, axis] + cells

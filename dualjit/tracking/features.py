@@ -1,9 +1,12 @@
 """The feature map phi of Eq. 1: HOG and a colour histogram for each cell of a window."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dualjit.imaging.colours import COORDINATES, LEVELS
 from dualjit.jit import kernel
+from dualjit.kernels.histograms import integral_histogram
 from dualjit.kernels.hog import hog
 from dualjit.tracking.candidates import CELL
 
@@ -20,34 +23,41 @@ def _name_colours() -> np.ndarray:
     return np.where(np.hypot(a, b) < 3.2, grey, 4 + hue).astype(np.uint8)
 
 
-COLOUR_NAMES = _name_colours()
+_COLOUR_NAMES = _name_colours()
 
 
-def cell_features(lightness: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(rows, columns, ORIENTATIONS + COLOURS) for a window; `weights` scale each cell."""
-    features = np.zeros((*weights.shape, ORIENTATIONS + COLOURS), np.float32)
+class Features(NamedTuple):
+    cells: np.ndarray  # (rows, columns, ORIENTATIONS + COLOURS)
+    colours: np.ndarray  # the integral histogram, from which any box's is read
+
+
+def describe(lightness: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Features:
+    """The features of a window. `weights` scale those of each cell."""
     gradients = hog(lightness, cell=CELL, bins=ORIENTATIONS)
-    _assemble(gradients, codes, COLOUR_NAMES, COLOUR_WEIGHT, CELL, weights, features)
-    return features
+    colours = integral_histogram(_COLOUR_NAMES.take(codes), COLOURS, cell=CELL)
+    cells = np.empty((*weights.shape, ORIENTATIONS + COLOURS), np.float32)
+    _assemble(gradients, colours, np.float32(COLOUR_WEIGHT / CELL**2), weights, cells)
+    return Features(cells, colours)
 
 
 @kernel
 def _assemble(
     gradients: np.ndarray,
-    codes: np.ndarray,
-    names: np.ndarray,
-    colour_weight: float,
-    cell: int,
+    colours: np.ndarray,
+    colour_weight: np.float32,
     weights: np.ndarray,
-    features: np.ndarray,
+    cells: np.ndarray,
 ) -> None:
-    for row in range(len(features)):
-        for column in range(features.shape[1]):
-            weight = weights[row, column]
+    for y in range(len(cells)):
+        for x in range(cells.shape[1]):
+            weight = weights[y, x]
             for i in range(ORIENTATIONS):
-                features[row, column, i] = weight * gradients[row, column, i]
-            share = np.float32(weight * colour_weight / cell**2)
-            for y in range(cell):
-                for x in range(cell):
-                    name = names[codes[np.uint32(row * cell + y), np.uint32(column * cell + x)]]
-                    features[row, column, np.uint32(ORIENTATIONS + name)] += share
+                cells[y, x, i] = weight * gradients[y, x, i]
+            for i in range(COLOURS):
+                count = (
+                    colours[y + 1, x + 1, i]
+                    - colours[y + 1, x, i]
+                    - colours[y, x + 1, i]
+                    + colours[y, x, i]
+                )
+                cells[y, x, ORIENTATIONS + i] = weight * colour_weight * count

@@ -30,6 +30,17 @@ class Heights:
     def mean(self) -> tuple[float, float]:
         return self.sums[1] / self.sums[0], self.sums[2] / self.sums[0]
 
+    def expected(self, foot: float) -> float | None:
+        """The usual height with the feet at row `foot`, if enough people have been seen."""
+        if not self.sums[0]:
+            return None
+        (mean_foot, mean_height), (slope, variance) = self.mean, self.slope()
+        known = (
+            self.sums[0] * mean_height**2 > 2
+            and variance * (foot - mean_foot) ** 2 < (0.15 * mean_height) ** 2
+        )
+        return max(mean_height + slope * (foot - mean_foot), 1.0) if known else None
+
     def slope(self) -> tuple[float, float]:
         """Height gained per row, and the variance of that estimate."""
         _, feet, heights, squares, products = self.sums.tolist()

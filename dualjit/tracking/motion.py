@@ -1,7 +1,7 @@
 """Where a target is expected: a constant-velocity Kalman filter on each axis of its pose."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from dualjit.imaging.flow import Camera
 
 # A pose is the centre's x and y, the log of the square root of the area, and half the log of the
 # aspect. Noise is per square root of a second; on x and y it is in units of the target's size.
-WALKER_JITTER = (0.06, 0.04, 0.03, 0.0)
-WALKER_ACCELERATION = (0.6, 0.25, 0.03, 0.0)
+WALKER_JITTER = (0.07, 0.04, 0.04, 0.0)
+WALKER_ACCELERATION = (0.45, 0.17, 0.04, 0.0)
 WALKER_FIRST_SPEED = (1.2, 0.35, 0.06, 0.0)
-FREE_JITTER = (0.2, 0.2, 0.15, 0.3)
+FREE_JITTER = (0.2, 0.2, 0.3, 0.4)
 FREE_ACCELERATION = (2.0, 2.0, 0.1, 0.0)
 FREE_FIRST_SPEED = (2.0, 2.0, 0.1, 0.0)
 KEYFRAME_ERROR = (0.06, 0.06, 0.04, 0.04)
@@ -37,6 +37,14 @@ def units(pose: np.ndarray) -> np.ndarray:
     return np.array([size, size, 1.0, 1.0])
 
 
+def fuse(
+    pose: np.ndarray, variance: np.ndarray, measured: np.ndarray, error: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A pose and its variance, after a measurement with the deviation `error`."""
+    gain = variance / (variance + error**2)
+    return pose + gain * (measured - pose), variance * (1 - gain)
+
+
 @dataclass(frozen=True)
 class Motion:
     pose: np.ndarray
@@ -54,6 +62,10 @@ class Motion:
     @property
     def box(self) -> np.ndarray:
         return box_of(self.pose)
+
+    def at_rest(self, walker: bool) -> "Motion":
+        """The same pose, with no knowledge of its velocity."""
+        return replace(Motion.start(self.box, walker), pose_variance=self.pose_variance)
 
     def predict(self, seconds: float, camera: Camera, walker: bool) -> "Motion":
         unit = units(self.pose)

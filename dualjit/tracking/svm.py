@@ -7,7 +7,7 @@ import numpy as np
 
 from dualjit import boxes
 from dualjit.jit import kernel
-from dualjit.tracking.candidates import Lattice, Layout, at_each_size, correlate
+from dualjit.tracking.candidates import SCALES, Lattice, at_each_scale, correlate
 
 C = 1.0
 MOST_PLANES = 24
@@ -25,7 +25,7 @@ class Example(NamedTuple):
 
     def losses(self) -> np.ndarray:
         """Delta of Eq. 1, as 1 - IoU, for each position."""
-        candidates = self.lattice.boxes()[0]
+        candidates = self.lattice.positions()
         return 1 - boxes.iou(candidates, candidates[self.row, self.column])
 
     def most_violated(self, weights: np.ndarray, losses: np.ndarray) -> tuple[np.ndarray, float]:
@@ -80,11 +80,11 @@ class Appearance:
         pulled = self.weights + np.float32(pull) * (self.anchor - self.weights)
         self.weights, self._templates = passive_aggressive(pulled, example), None
 
-    def scores(self, features: np.ndarray, layout: Layout) -> np.ndarray:
+    def scores(self, features: np.ndarray) -> np.ndarray:
         """w . phi for every candidate of the window."""
         if self._templates is None:
-            self._templates = at_each_size(self.weights, layout)
-            self._templates /= np.prod(layout.sizes, axis=1)[:, None, None, None]
+            self._templates = at_each_scale(self.weights)
+            self._templates /= np.square(SCALES)[:, None, None, None]
         return correlate(features, self._templates)
 
 

@@ -1,0 +1,1 @@
+"""Where new targets come from: detections, the motion detector and model hubs."""

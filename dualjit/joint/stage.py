@@ -1,0 +1,50 @@
+"""Who stands where in the frame that the forward pass is working on."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dualjit import boxes
+from dualjit.config import Config
+from dualjit.imaging.flow import Camera
+from dualjit.imaging.frame import Frame
+from dualjit.joint.belief import LOST
+from dualjit.joint.evidence import Neighbour, surroundings
+from dualjit.joint.sighting import View
+from dualjit.joint.target import Target, World
+from dualjit.tracking.candidates import Lattice
+
+
+@dataclass
+class Stage:
+    world: World
+    config: Config
+    seconds: float  # between frames
+    frame: Frame
+    camera: Camera  # the motion since the background last learned
+    targets: list[Target] = field(default_factory=list)  # from front to back
+    places: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
+
+    def arrange(self, places: dict[Target, np.ndarray]) -> None:
+        """Add targets, and fix the depth order: whoever reaches lower in the image is nearer."""
+        places = dict(zip(self.targets, self.places, strict=True)) | places
+        self.targets = sorted(places, key=lambda target: -places[target][3])
+        self.places = np.array([places[target] for target in self.targets]).reshape(-1, 4)
+
+    def place_of(self, target: Target) -> np.ndarray:
+        """Its box, which may be assigned to."""
+        return self.places[self.targets.index(target)]
+
+    def view(self, target: Target, lattice: Lattice) -> View:
+        """The window of `lattice`, with the other targets painted in."""
+        window, depth, neighbours = lattice.window, self.targets.index(target), []
+        if self.config.occlusion:
+            for i in np.flatnonzero(boxes.intersection(window.box, self.places))[::-1].tolist():
+                other = self.targets[i]
+                if i != depth and other.confirmed and other.belief > LOST and other.colours.gmm:
+                    presence, box = min(2 * other.belief, 1.0), self.places[i].copy()
+                    neighbours.append(
+                        Neighbour(box, other.shape, other.colours.table, presence, i < depth)
+                    )
+        patch = self.world.background.patch(self.frame, window, self.camera)
+        return View(self.frame, lattice, patch, neighbours, surroundings(patch, neighbours))
