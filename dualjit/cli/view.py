@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dualjit.errors import DualjitError
+from dualjit.errors import missing_extra
 
 
 def view(
@@ -33,7 +33,7 @@ def view(
     from importlib.util import find_spec
 
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise DualjitError('the viewer needs FastAPI and Uvicorn: pip install "dualjit[view]"')
+        raise missing_extra("the viewer", "view")
     from dualjit.viewer.server import LOOPBACK, listen, open_viewer, server_for
 
     with listen(port) as listener, open_viewer(source_or_result, output) as app:

@@ -18,7 +18,7 @@ from uuid import uuid4
 import cv2
 from threadpoolctl import threadpool_limits
 
-from dualjit.errors import DualjitError, InputError
+from dualjit.errors import DualjitError, InputError, missing_extra
 from dualjit.io.folder import Existing
 from dualjit.io.frames import core_count
 from dualjit.io.job import Hooks, Job
@@ -126,7 +126,7 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError('--scheduler needs Dask: pip install "dualjit[cluster]"') from None
+        raise missing_extra("--scheduler", "cluster") from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

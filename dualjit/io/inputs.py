@@ -160,7 +160,7 @@ class Inputs:
             return name
         from dualjit.detection.hub import HubDetector
 
-        return HubDetector(name.removeprefix("hf:"), tuple(self.job.classes) or None)
+        return HubDetector(name.removeprefix("hf:"), self.job.classes, self.job.threads)
 
     def _roi(self) -> np.ndarray | None:
         if self.job.roi is None or isinstance(self.job.roi, np.ndarray):

@@ -72,4 +72,4 @@ def test_a_cluster_survives_a_worker_killed_in_mid_sequence(
 def test_a_missing_extra_gives_the_command_that_installs_it(cli, sequence, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, said = cli(sequence, "-o", tmp_path, "--scheduler", "tcp://127.0.0.1:1")
-    assert (status, 'pip install "dualjit[cluster]"' in said) == (2, True)
+    assert (status, 'pip install ".[cluster]"' in said) == (2, True)
