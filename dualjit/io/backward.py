@@ -24,8 +24,10 @@ from dualjit.io.frames import Frame, Source
 from dualjit.io.inputs import Inputs
 from dualjit.io.job import Progress
 from dualjit.io.keyframes import KeyframeHistory, Keyframes, entries_of, first_keyframes
-from dualjit.records import FrameResult, Mask
+from dualjit.records import FrameResult, Keyframe, Mask
 from dualjit.tracker import Tracker
+
+_CLEAR = 0.5  # the visibility and confidence from which a target's looks may be learned
 
 
 class StoppedError(Exception):
@@ -40,12 +42,18 @@ class Row(NamedTuple):
     mask: Any  # a Mask or None; on disk, its code
     name: str | None
 
+    def as_keyframe(self) -> Keyframe:
+        left, top, right, bottom = self.box
+        clear = min(self.visibility, self.confidence) >= _CLEAR
+        box = left, top, right, bottom
+        return Keyframe(self.id, box, "visible" if clear else "hidden", self.name)
+
 
 class BackwardTracks:
     """The targets before their first keyframes. `path` is reused if it is of the same keyframes."""
 
     def __init__(self, inputs: Inputs, path: Path) -> None:
-        firsts = first_keyframes(inputs.keyframes)
+        self._inputs, firsts = inputs, first_keyframes(inputs.keyframes)
         stamp = KeyframeHistory(firsts, inputs.source.shape).whole.encode()
         if _stamp_of(path) != stamp:
             with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
@@ -60,19 +68,24 @@ class BackwardTracks:
     def checksum_before(self, frame: int) -> int:
         return self._sums[bisect_left(self._frames, frame)]
 
+    def keyframes_at(self, frame: int) -> list[Keyframe]:
+        """The user's; and these tracks too if there is a detector, lest it find them again."""
+        inputs = self._inputs
+        keyframes = {keyframe.id: keyframe for keyframe in inputs.keyframes.get(frame, ())}
+        if inputs.detector is not None or inputs.detections is not None:
+            for row in self._stored(frame):
+                keyframes.setdefault(row.id, row.as_keyframe())
+        return list(keyframes.values())
+
     def add_to(self, result: FrameResult) -> FrameResult:
-        try:
-            stored = [Row(*row) for row in json.loads(self._archive.read(str(result.frame)))]
-        except KeyError:
-            return result
-        earlier = [
-            row._replace(mask=row.mask and rle.decode(row.mask, result.shape))
-            for row in stored
-            if row.id not in result.ids
-        ]
+        earlier = {
+            row.id: row._replace(mask=row.mask and rle.decode(row.mask, result.shape))
+            for row in self._stored(result.frame)
+        }
         if not earlier:
             return result
-        rows = _without_overlap([*_rows(result), *earlier], result.shape)
+        others = [row for row in _rows(result) if row.id not in earlier]
+        rows = _without_overlap([*others, *earlier.values()], result.shape)
         ids, boxes, confidence, visibility, masks, names = zip(*rows, strict=True)
         return replace(
             result,
@@ -86,6 +99,12 @@ class BackwardTracks:
 
     def close(self) -> None:
         self._archive.close()
+
+    def _stored(self, frame: int) -> list[Row]:
+        try:
+            return [Row(*row) for row in json.loads(self._archive.read(str(frame)))]
+        except KeyError:
+            return []
 
 
 def _stamp_of(path: Path) -> bytes | None:

@@ -1,6 +1,6 @@
 """Feeding a job's frames to a Tracker."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from dualjit.errors import InputError
 from dualjit.io.background_work import ahead
 from dualjit.io.frames import Frame, Source, core_count
 from dualjit.io.inputs import Inputs
-from dualjit.records import FrameResult
+from dualjit.records import FrameResult, Keyframe
 from dualjit.tracker import Tracker
 
 _BUFFER_BYTES = 96 * 2**20
@@ -69,8 +69,10 @@ def decoded_ahead(inputs: Inputs, frames: Iterable[Frame]) -> Generator[Frame, N
         yield from ahead(frames, depth) if is_threaded(inputs) else frames
 
 
-def steps(tracker: Tracker, inputs: Inputs) -> Generator[Step, None, None]:
-    """Track from the tracker's next frame to the job's last.
+def steps(
+    tracker: Tracker, inputs: Inputs, keyframes_at: Callable[[int], list[Keyframe]] | None = None
+) -> Generator[Step, None, None]:
+    """Track from the tracker's next frame to the job's last, by default with its keyframes.
 
     At a frame that cannot be read, the results before it still come, and then the error.
     """
@@ -85,7 +87,7 @@ def steps(tracker: Tracker, inputs: Inputs) -> Generator[Step, None, None]:
                 break
             results = tracker.update(
                 frame.image,
-                inputs.keyframes.get(frame.number),
+                (keyframes_at or inputs.keyframes.get)(frame.number),
                 None if inputs.detections is None else inputs.detections.at(frame.number),
             )
             yield _step(tracker, inputs, frame, results)

@@ -203,7 +203,8 @@ class _Run:
         inputs, tracker = self._inputs, self._tracker
         times: dict[int, float] = {}  # a live source does not remember them
         last_saved = tracker.frame
-        with Behind(is_threaded(inputs)) as behind, closing(steps(tracker, inputs)) as stream:
+        stream = steps(tracker, inputs, self._earlier.keyframes_at if self._earlier else None)
+        with Behind(is_threaded(inputs)) as behind, closing(stream):
             for frame, results in stream:
                 if frame and inputs.live:
                     times[frame.number] = frame.time

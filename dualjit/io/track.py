@@ -35,7 +35,8 @@ def _results(inputs: Inputs, stack: ExitStack) -> Generator[FrameResult, None, N
             path = Path(stack.enter_context(TemporaryDirectory()), "backward.zip")
             earlier = stack.enter_context(closing(BackwardTracks(inputs, path)))
         show_preview(tracker, inputs.source, preview_indices(tracker, inputs.known_frames))
-        with closing(steps(tracker, inputs)) as stream:
+        keyframes_at = earlier.keyframes_at if earlier else None
+        with closing(steps(tracker, inputs, keyframes_at)) as stream:
             for step in stream:
                 tracker.take_reports()  # or they would pile up
                 yield from map(earlier.add_to, step.results) if earlier else step.results

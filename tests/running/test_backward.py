@@ -7,6 +7,7 @@ import dualjit
 from dualjit import Hooks, Job, Keyframe, Mask
 from dualjit.boxes import iou
 from dualjit.io.backward import Row, _without_overlap
+from dualjit.io.results import box_row
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,19 @@ def test_a_target_is_followed_back_to_the_start(scene, sequence, init):
     for result in results:
         areas = [mask.pixels.sum() for mask in result.masks if mask]
         assert sum(areas) == np.count_nonzero(result.labels != dualjit.BACKGROUND)
+
+
+@pytest.mark.parametrize("origin", ["detector", "detections"])
+def test_a_detector_gives_such_a_target_no_second_id(scene, sequence, tmp_path, origin):
+    truth = [scene.truth(frame) for frame in range(scene.length)]
+    rows = [box_row(t.frame, -1, box) for t in truth for box in t.boxes]
+    (tmp_path / "det.txt").write_text("\n".join(rows))
+    found = {origin: "motion" if origin == "detector" else tmp_path / "det.txt"}
+    init = {55: {7: truth[55].boxes[0]}}
+    results = list(dualjit.track(sequence, init=init, backward=True, **found))
+    for frame in (10, 60):
+        assert results[frame].ids.tolist() == [7, 8]
+        assert iou(results[frame].boxes, truth[frame].boxes).min() > 0.5
 
 
 def test_a_shared_pixel_goes_to_the_nearer_target():
