@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from dualjit.io.convert import to_supervision as to_supervision
     from dualjit.io.convert import to_table as to_table
     from dualjit.io.export import export as export
-    from dualjit.io.render import render as render
     from dualjit.io.job import Hooks as Hooks
     from dualjit.io.job import Job as Job
+    from dualjit.io.render import render as render
     from dualjit.io.run import run as run
     from dualjit.io.saved import load as load
     from dualjit.io.track import track as track

@@ -3,6 +3,7 @@
 A command imports what it needs inside its function, so that `--help` answers at once.
 """
 
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    gc.set_threshold(50_000)  # or importing Numba and SciPy sets off hundreds of idle collections
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack a file name's letters
             stream.reconfigure(errors="backslashreplace")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from dualjit.cli.track import _frame_range
+from dualjit.cli.options import frame_range
 
 
 def evaluate(
@@ -48,7 +48,7 @@ def evaluate(
     from dualjit import evaluation
     from dualjit.evaluation import report
 
-    start, stop = _frame_range(frames)
+    start, stop = frame_range(frames)
     chosen = None if frames is None else range(start, stop or sys.maxsize)
     scores = evaluation.evaluate(truth, result, frames=chosen, rules=rules, zero_based=zero_based)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dualjit.cli.render import MovedSource, Overwrite, ResultDir
+from dualjit.cli.options import MovedSource, Overwrite, ResultDir
 
 FORMAT_HELP = "csv, coco, ytvis, yolo-seg, davis, mots-png, cvat-mot or cvat-mots."
 

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-ResultDir = Annotated[Path, typer.Argument(help="A folder that `dualjit track` wrote.")]
-MovedSource = Annotated[Path | None, typer.Option(help="Where the frames are, if they have moved.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+from dualjit.cli.options import MovedSource, Overwrite, ResultDir
+from dualjit.errors import InputError
 
 
 def render(
@@ -19,7 +18,6 @@ def render(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw masks, boxes and ids on the frames, as an MP4 video."""
-    from dualjit.errors import InputError
     from dualjit.io.atomic import check_free
     from dualjit.io.render import render
     from dualjit.io.saved import load

@@ -1,12 +1,12 @@
 """`dualjit track`."""
 
-import re
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dualjit.cli.options import frame_range
 from dualjit.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def track(
     if resume and overwrite:
         raise InputError("give --resume or --overwrite, not both")
     settings = {"mode": mode and mode.value, "count": count, "reidentify": reidentify}
-    start, stop = _frame_range(frames)
+    start, stop = frame_range(frames)
     job = Job(
         sources[0],
         init=init,
@@ -117,15 +117,6 @@ def track(
     )
     existing = "overwrite" if overwrite else "resume" if resume else None
     _run(job, sources, output, existing, video, scheduler, quiet)
-
-
-def _frame_range(text: str | None) -> tuple[int, int | None]:
-    match = re.fullmatch(r"\s*([0-9]{0,15})\s*:\s*([0-9]{0,15})\s*", ":" if text is None else text)
-    if match:
-        first, last = int(match[1] or 1), int(match[2]) if match[2] else None
-        if first >= 1 and (last is None or last >= first):
-            return first - 1, last
-    raise InputError(f"--frames is {text!r}. Give FIRST:LAST, counted from 1, such as 1:100 or 50:")
 
 
 def _run(

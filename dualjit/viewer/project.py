@@ -103,10 +103,10 @@ class Project:
     def was_tracked(self, plan: Plan) -> bool:
         """Whether the result in the folder, finished or not, is that of `plan`."""
         info, digest = self.info(), KeyframeHistory(plan.keyframes, self.source.shape).whole
-        options = plan.detect, plan.backward
-        return info is not None and (info.inputs.get("keyframes"), _options(info)) == (
-            digest,
-            options,
+        return (
+            info is not None
+            and info.inputs.get("keyframes") == digest
+            and _options(info) == (plan.detect, plan.backward)
         )
 
     def is_done(self, plan: Plan) -> bool:

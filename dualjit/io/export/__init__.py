@@ -11,13 +11,13 @@ from typing import NamedTuple
 from dualjit.errors import InputError
 from dualjit.io.atomic import check_free
 from dualjit.io.export import coco, cvat, label_images, spreadsheet, yolo
-from dualjit.io.export.job import Job
+from dualjit.io.export.job import Export
 from dualjit.io.saved import load
 from dualjit.io.sources import Location, absolute
 
 
 class Format(NamedTuple):
-    write: Callable[[Job, Path], None]
+    write: Callable[[Export, Path], None]
     suffix: str  # empty for a folder; for ".zip", `write` fills the folder that is packed
     needs_masks: bool
     title: str
@@ -61,7 +61,7 @@ def export(
     path.parent.mkdir(parents=True, exist_ok=True)
     with (
         TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch,
-        Job(result, source, scale) as job,
+        Export(result, source, scale) as job,
     ):
         built = Path(scratch, "export")
         if chosen.suffix in ("", ".zip"):
@@ -77,7 +77,7 @@ def export(
     return job.notices
 
 
-def _write_mapping(job: Job, path: Path, overwrite: bool) -> None:
+def _write_mapping(job: Export, path: Path, overwrite: bool) -> None:
     # Beside the export, as some readers take every file in a folder for a frame.
     check_free(path, overwrite)
     rows = "".join(f"{old},{new}\n" for old, new in job.new_ids.items())

@@ -8,13 +8,13 @@ import numpy as np
 
 from dualjit import boxes
 from dualjit.io import rle
-from dualjit.io.export.job import Job
+from dualjit.io.export.job import Export
 from dualjit.records import Mask
 
 _NO_PIXELS = Mask(0, 0, np.zeros((0, 0), bool))
 
 
-def write_coco(job: Job, path: Path) -> None:
+def write_coco(job: Export, path: Path) -> None:
     height, width = shape = job.result.info.shape
     images, annotations = [], list[dict[str, Any]]()
     for result in job.result:
@@ -40,7 +40,7 @@ def write_coco(job: Job, path: Path) -> None:
     _save(job, path, images=images, annotations=annotations)
 
 
-def write_ytvis(job: Job, path: Path) -> None:
+def write_ytvis(job: Export, path: Path) -> None:
     height, width = shape = job.result.info.shape
     length = len(job.result)
     size = {"height": height, "width": width, "length": length}
@@ -69,7 +69,7 @@ def _xywh(box: np.ndarray) -> list[float]:
     return np.round([*box[:2], *boxes.size(box)], 2).tolist()
 
 
-def _save(job: Job, path: Path, **sections: list[dict[str, Any]]) -> None:
+def _save(job: Export, path: Path, **sections: list[dict[str, Any]]) -> None:
     categories = [
         {"id": number, "name": name, "supercategory": ""}
         for number, name in enumerate(job.classes, 1)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dualjit.errors import InputError
-from dualjit.io.export.job import Job
+from dualjit.io.export.job import Export
 from dualjit.io.export.label_images import write_instances
 from dualjit.io.results import box_row
 from dualjit.limits import MAX_ID
@@ -11,7 +11,7 @@ from dualjit.limits import MAX_ID
 MAX_CLASSES = 64  # 1000 x class + instance must fit 16 bits
 
 
-def write_boxes(job: Job, root: Path) -> None:
+def write_boxes(job: Export, root: Path) -> None:
     folder = _with_labels(job, root / "gt")
     numbers = job.fit_ids(job.result.ids, MAX_ID)  # an id of 0 would mean "not a track"
     with (folder / "gt.txt").open("w", encoding="ascii", newline="\n") as file:
@@ -24,7 +24,7 @@ def write_boxes(job: Job, root: Path) -> None:
                 file.write(f"{start},1,{job.class_index(target) + 1},{visibility:.3f}\n")
 
 
-def write_masks(job: Job, root: Path) -> None:
+def write_masks(job: Export, root: Path) -> None:
     if len(job.classes) > MAX_CLASSES:
         raise InputError(
             f"cvat-mots holds at most {MAX_CLASSES} labels, and {job.result.folder} has "
@@ -36,7 +36,7 @@ def write_masks(job: Job, root: Path) -> None:
     write_instances(job, _with_labels(job, root / "default" / "instances"), classes, stem)
 
 
-def _with_labels(job: Job, folder: Path) -> Path:
+def _with_labels(job: Export, folder: Path) -> Path:
     folder.mkdir(parents=True)
     (folder / "labels.txt").write_text("\n".join(job.classes), encoding="utf-8", newline="\n")
     return folder

@@ -4,18 +4,15 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from dualjit.errors import InputError
 from dualjit.io.images import IMAGE_SUFFIXES, files_in
 from dualjit.io.saved import SavedResult
 from dualjit.io.sources import Location, Source
-from dualjit.records import FrameResult
 
 UNLABELLED = "object"
 
 
-class Job(ExitStack):
+class Export(ExitStack):
     """One export of one result."""
 
     def __init__(self, result: SavedResult, location: Location | None, scale: float | None) -> None:
@@ -67,15 +64,6 @@ class Job(ExitStack):
         if not all(1 <= target <= highest for target in ids):
             self.new_ids = {target: number for number, target in enumerate(ids, 1)}
         return self.new_ids or {target: target for target in ids}
-
-
-def paint(result: FrameResult, values: dict[int, int], kind: type[np.integer]) -> np.ndarray:
-    """An image with each target's value on its mask, and 0 elsewhere."""
-    image = np.zeros(result.shape, kind)
-    for target, mask in zip(result.ids.tolist(), result.masks, strict=True):
-        if mask is not None:
-            image[mask.region][mask.pixels] = values[target]
-    return image
 
 
 def _class_name(label: str | None) -> str:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from dualjit.io.convert import COLUMNS, table_rows
-from dualjit.io.export.job import Job
+from dualjit.io.export.job import Export
 from dualjit.io.tables import as_text_cell
 
 _FROM_ONE = ("frame", "x1", "y1", "x2", "y2", "centroid_x", "centroid_y")
 _REAL = ("real_x", "real_y", "real_width", "real_height", "real_area")
 
 
-def write(job: Job, path: Path) -> None:
+def write(job: Export, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, [*COLUMNS, *(_REAL if job.scale else ())])
         writer.writeheader()

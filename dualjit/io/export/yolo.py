@@ -8,14 +8,14 @@ import yaml
 from PIL import Image
 from scipy.spatial import KDTree
 
-from dualjit.io.export.job import Job
+from dualjit.io.export.job import Export
 from dualjit.records import Mask
 
 # Some readers round a point to a pixel and some truncate it. Both keep it in its pixel from here.
 _INSIDE_PIXEL = 0.25
 
 
-def write(job: Job, root: Path) -> None:
+def write(job: Export, root: Path) -> None:
     images, labels = root / "images" / "train", root / "labels" / "train"
     images.mkdir(parents=True)
     labels.mkdir(parents=True)
