@@ -1,0 +1,67 @@
+"""The manual's examples, run as they stand on a small generated video."""
+
+import re
+import shlex
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+import dualjit
+from dualjit.cli import main
+from dualjit.evaluation import score
+from dualjit.io.render import video_writer
+from dualjit.scenes import Figure, street
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+@pytest.fixture
+def truth(tmp_path, monkeypatch):
+    """Work in a folder with the clip.mp4 and boxes.csv that the pages speak of."""
+    people = [
+        Figure({0: (60, 165, 90), 49: (130, 170, 92)}),
+        Figure({0: (260, 140, 72), 49: (200, 135, 70)}, shirt=(30, 170, 60)),
+    ]
+    scene = street(frames=50, people=people, shape=(180, 320))
+    monkeypatch.chdir(tmp_path)
+    with video_writer(Path("clip.mp4"), scene.shape, scene.fps) as write:
+        for frame, image in enumerate(scene):
+            write(image, frame / scene.fps)
+    Path("boxes.csv").write_text(blocks("docs/usage.md", "csv")[0])
+    return [scene.truth(frame) for frame in range(scene.length)]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_python_examples(page, truth):
+    variables = {}
+    exec("\n".join(blocks(page, "python")), variables)
+    assert (variables["result"].frame, variables["result"].ids.tolist()) == (49, [1, 2])
+
+
+def test_usage_commands(truth):
+    for line in "".join(blocks("docs/usage.md", "sh")).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "dualjit"
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        assert not stop.value.code, line
+    assert score(truth, dualjit.load("runs/clip")).boxes["IDF1"] > 90
+    assert len(dualjit.load("runs/moving").ids) == 2
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert [name for name in dualjit.__all__ if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = map(urlsplit, re.findall(r"\]\(([^) ]+)\)", page.read_text(encoding="utf-8")))
+    assert [x.path for x in links if not x.scheme and not (page.parent / x.path).exists()] == []
