@@ -22,7 +22,7 @@ from dualjit.config import Config
 from dualjit.detection.scout import Records, Scout
 from dualjit.errors import InputError
 from dualjit.imaging.flow import STILL, measure_motion
-from dualjit.imaging.frame import Frame, halvings_for, prepare_frame, working_lab
+from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, prepare_frame, working_lab
 from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
 from dualjit.joint.target import World
@@ -124,7 +124,7 @@ class Tracker:
             image = checked_image(image, state.shape, "an image of the background")
             state.shape = image.shape[:2]
             views.append(working_lab(image, halvings_for(state.shape)))
-        if views and self.config.pixel_background and not self._knows_background:
+        if views and self.preview_frames and camera_is_fixed(views):
             state.world = World(Background.from_views(views))
 
     def update(

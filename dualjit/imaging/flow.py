@@ -59,9 +59,10 @@ def _fit_camera(flow: np.ndarray, grid: Grid) -> Camera:
     rows, columns = np.mgrid[probes].reshape(2, -1) + 0.5
     points = np.column_stack([columns * grid.dx, rows * grid.dy]).astype(np.float32)
     matrix, _ = cv2.estimateAffinePartial2D(points, points + moves, method=cv2.LMEDS)
-    if matrix is None or not 0.8 < matrix[0, 0] < 1.25:
+    if matrix is None:
         return STILL
     # Roll is dropped, as windows stay upright: keep the motion of the image's centre.
     middle = points.mean(axis=0)
-    x, y = matrix @ (*middle, 1) - matrix[0, 0] * middle
-    return Camera(float(matrix[0, 0]), float(x), float(y))
+    zoom = min(max(matrix[0, 0], 0.9), 1.1)
+    x, y = matrix @ (*middle, 1) - zoom * middle
+    return Camera(float(zoom), float(x), float(y))

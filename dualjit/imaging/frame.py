@@ -1,6 +1,8 @@
 """One video frame, prepared for the solver."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -22,6 +24,7 @@ class Frame:
     flow: np.ndarray = field(default_factory=lambda: np.zeros((1, 1, 2), np.float32))
     """Motion from the frame before to this one, in source pixels, on a coarse grid."""
     camera: Camera = STILL
+    gain: float = 1.0  # its lightness, relative to the background's
 
     @property
     def grid(self) -> Grid:
@@ -77,9 +80,27 @@ def working_lab(image: np.ndarray, halvings: int) -> np.ndarray:
 def prepare_frame(number: int, image: np.ndarray, halvings: int, roi: np.ndarray | None) -> Frame:
     """Pixels outside `roi` become 0, as those outside the image are."""
     lab = working_lab(image, halvings)
-    pyramid = [cv2.extractChannel(channels(lab), 0)]
-    while pyramid[-1].size > FLOW_PIXELS:
-        pyramid.append(halve(pyramid[-1]))
+    pyramid = _pyramid(lab)
     if roi is not None:
         lab = lab * resample(roi, Grid.of_image(roi, roi.shape), Grid.of_image(lab, roi.shape))
     return Frame(number, image.shape[:2], lab, pyramid)
+
+
+def camera_is_fixed(views: Sequence[np.ndarray]) -> bool:
+    """Whether most of some packed Lab images, taken far apart, show the scenery in one place."""
+    greys = [_pyramid(view)[-1] for view in views[:: max(len(views) // 6, 1)]]
+    return 2 * sum(_same_scenery(*pair) for pair in pairwise(greys)) >= len(greys) - 1
+
+
+def _same_scenery(first: np.ndarray, second: np.ndarray) -> bool:
+    """Their edges coincide; or, as a bare floor has none, nearly all their pixels do."""
+    a, b = cv2.Laplacian(first, cv2.CV_32F), cv2.Laplacian(second, cv2.CV_32F)
+    correlation = np.vdot(a, b) / np.sqrt((np.vdot(a, a) + 1) * (np.vdot(b, b) + 1))
+    return bool(correlation > 0.3 or np.mean(cv2.absdiff(first, second) < 8) > 0.85)
+
+
+def _pyramid(lab: np.ndarray) -> list[np.ndarray]:
+    pyramid = [cv2.extractChannel(channels(lab), 0)]
+    while pyramid[-1].size > FLOW_PIXELS:
+        pyramid.append(halve(pyramid[-1]))
+    return pyramid

@@ -13,6 +13,7 @@ HIDDEN_SECONDS = 4.0  # how quickly it fades while nothing is
 POOR_SUPPORT, GOOD_SUPPORT = 0.1, 0.35
 FAINT, PLAIN = 0.08, 0.3
 SEARCH_SECONDS = 5.0  # after which a target that was not seen is given up
+LARGEST = 3
 LEAST_INSIDE = 0.45  # of a box that is leaving the image
 
 
@@ -33,7 +34,12 @@ def weigh_sighting(target: Target, visibility: float, support: float, seconds: f
 def is_gone(target: Target, box: np.ndarray, shape: tuple[int, int]) -> bool:
     """It has left across the border, or has been sought for too long."""
     cut = boxes.clip(box, shape)
-    inside = boxes.area(cut) / boxes.area(box)
+    inside = (boxes.size(cut) / np.minimum(boxes.size(box), shape[::-1])).min()
     outwards = float((boxes.centre(box) - boxes.centre(cut)) @ target.motion.velocity[:2]) > 0
     leaving = target.walker and inside < LEAST_INSIDE and outwards and target.unseen_seconds < 0.3
-    return leaving or inside < 0.05 or target.unseen_seconds > SEARCH_SECONDS
+    return (
+        leaving
+        or inside < 0.05
+        or (boxes.size(box) > LARGEST * max(shape)).any()
+        or target.unseen_seconds > SEARCH_SECONDS
+    )

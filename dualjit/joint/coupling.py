@@ -6,7 +6,7 @@ import numpy as np
 
 from dualjit.jit import kernel
 
-BEHIND = 0.3  # the share of theta that a point pays if it belongs to someone in front
+BEHIND = 0.15  # the share of theta that a point pays if it belongs to someone in front
 
 
 @dataclass

@@ -13,6 +13,7 @@ from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import CELL, Lattice
 
 # The channels of Evidence.cells, after one for each band.
+STRANGER = 1e-4
 LIKENESS, HIDDEN = BANDS, BANDS + 1
 
 
@@ -21,7 +22,7 @@ class Neighbour(NamedTuple):
     shape: Shape
     colours: np.ndarray  # TargetColours.table
     presence: float  # the chance that it is there at all
-    in_front: bool
+    in_front: float  # the chance that it is nearer than the target
 
 
 class Surroundings(NamedTuple):
@@ -60,7 +61,15 @@ def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
 def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
     rows, columns = patch.codes.shape
     cells = np.zeros((rows // CELL, columns // CELL, BANDS + 2), np.float32)
-    _weigh(patch.codes, colours, around.behind, around.before, around.clear, CELL, cells)
+    _weigh(
+        patch.codes,
+        colours,
+        around.behind + np.float32(STRANGER),
+        around.before,
+        around.clear,
+        CELL,
+        cells,
+    )
     return Evidence(cells)
 
 
@@ -92,7 +101,7 @@ def _paint(
     shape: np.ndarray,
     place: np.ndarray,
     presence: float,
-    in_front: bool,
+    in_front: float,
     layers: np.ndarray,
 ) -> None:
     left, top, right, bottom = place[0, 0], place[0, 1], place[0, 2], place[0, 3]
@@ -104,14 +113,16 @@ def _paint(
         ]
         band = int((row + 0.5 - place[1, 1]) / (place[1, 3] - place[1, 1]) * colours.shape[1])
         band = min(max(band, 0), colours.shape[1] - 1)
-        likelihood = layers[1 if in_front else 0, row]
         for x in range(first, end):
             point = min(max(int((x + 0.5 - left) * per_column), 0), len(outline) - 1)
-            cover = np.float32(presence) * outline[point]
-            likelihood[x] += cover * (colours[codes[row, x], band] - likelihood[x])
+            cover, colour = np.float32(presence) * outline[point], colours[codes[row, x], band]
+            front = cover * np.float32(in_front)
+            layers[0, row, x] += (
+                (cover - front) / (np.float32(1) - front) * (colour - layers[0, row, x])
+            )
+            layers[1, row, x] += front * (colour - layers[1, row, x])
+            layers[2, row, x] *= np.float32(1) - front
             layers[3, row, x] *= np.float32(1) - cover
-            if in_front:
-                layers[2, row, x] *= np.float32(1) - cover
 
 
 @kernel

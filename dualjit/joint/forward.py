@@ -57,6 +57,7 @@ class ForwardPass:
     def step(self, frame: Frame, keyframes: Sequence[Keyframe]) -> list[Sighting]:
         """Place every target in `frame`, from front to back."""
         world, self.camera = self.world, self.camera.then(frame.camera)
+        frame.gain = world.background.gain(frame, self.camera)
         stage = Stage(world, self.config, self.seconds, frame, self.camera)
         ended = {keyframe.id for keyframe in keyframes if keyframe.state == "end"}
         world.targets = [target for target in world.targets if target.id not in ended]

@@ -20,6 +20,7 @@ from dualjit.segmentation.tiles import Guest, Tile
 from dualjit.tracking.network import Network, build_network
 
 TRACK_WEIGHT = 2.5  # a unit of Eq. 2, per sample of the target's box
+LEAST_MASK = 0.04  # of the box: a smaller mask is more often noise than a glimpse
 MARGIN = 0.15  # around the likely candidates, in units of the target's size
 LIKELY = 0.15  # candidates whose cost is within this of the best widen the window
 HIDDEN = 0.5
@@ -144,6 +145,10 @@ def draw_masks(tile: Tile, owners: np.ndarray, courses: Sequence[Course], config
     for place, guest in enumerate(tile.guests, 1):
         sighting = courses[guest.target].at(tile.frame)
         sighting.mask = to_mask(pixels == place, tile.patch.grid, tile.frame.shape)
+        if sighting.mask and sighting.mask.pixels.sum() < LEAST_MASK * boxes.area(
+            boxes.clip(sighting.box, tile.frame.shape)
+        ):
+            sighting.mask = None
         if config.mode == "seg" and sighting.mask is not None and sighting.keyframe is None:
             sighting.box = sighting.mask.box
 

@@ -9,7 +9,8 @@ import numpy as np
 from dualjit import boxes
 from dualjit.errors import InputError
 from dualjit.imaging.colours import channels
-from dualjit.joint.learning import learn_colours
+from dualjit.joint.evidence import silhouette
+from dualjit.joint.learning import ANCHOR_VIEW, learn_colours
 from dualjit.joint.outline import fit_ellipse
 from dualjit.joint.shape import Shape
 from dualjit.joint.sighting import Sighting, View
@@ -114,7 +115,13 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
             view = stage.view(target, lattice)
         pixels = _first_mask(view, target, box, keyframe)
         target.colours = TargetColours(anchor=target.colours.anchor)
-        learn_colours(target, view, box, pixels, share=1.0, anchor=stage.config.anchoring)
+        in_view = (
+            view.exposed(target, box).sum()
+            > ANCHOR_VIEW * silhouette(view.patch, box, target.shape).sum()
+        )
+        learn_colours(
+            target, view, box, pixels, share=1.0, anchor=stage.config.anchoring and in_view
+        )
         target.colours.fit()
         if not target.walker and (fitted := fit_ellipse(pixels)):
             target.shape = Shape.ellipse(fitted[1])

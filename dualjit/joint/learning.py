@@ -17,13 +17,14 @@ from dualjit.segmentation.masks import from_mask
 LESSONS = 2  # frames of a segment that a target learns from
 SURE = 0.6  # the belief, and
 IN_VIEW = 0.4  # the visibility, that such a frame needs
-COLOUR_SECONDS = 2.0  # how long recent colours are remembered
+COLOUR_SECONDS = 1.0  # how long recent colours are remembered
 ANCHOR_SECONDS = 2.0  # the age up to which gaps in the anchor are filled
+ANCHOR_VIEW = 0.6  # the visibility that a view needs to go into the anchor
 APPEARANCE_SECONDS = 3.0  # how long the SVM remembers what it learned since its anchor
 LEANING, MISFITS = 0.5, 3
-CORE = 0.5  # colours are learned only where the shape prior is above this
+CORE = 0.4  # colours are learned only where the shape prior is above this
 SOLID, PASSED = 0.75, 0.8
-ALONE = 0.7  # a pixel teaches nothing if another target is likelier than 1 - this to be there
+ALONE = 0.55  # a pixel teaches nothing if another target is likelier than 1 - this to be there
 OWN_HEIGHT_RATE = 0.3  # per second, where a keyframe counts 1
 SCENE_HEIGHT_RATE = 0.5
 
@@ -60,7 +61,7 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
     elapsed = seconds * len(sightings) / len(parts)
     for lesson in lessons:
         view, pixels = lesson.view, _own_pixels(lesson)
-        young = config.anchoring and target.age < ANCHOR_SECONDS
+        young = config.anchoring and target.age < ANCHOR_SECONDS and lesson.visibility > ANCHOR_VIEW
         share = 1 - np.exp(-elapsed / COLOUR_SECONDS)
         learn_colours(
             target,
@@ -75,7 +76,7 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
         if target.appearance is not None:
             pull = 1 - np.exp(-elapsed / APPEARANCE_SECONDS) if config.anchoring else 0.0
             target.appearance.update(lesson.example, pull)
-        target.age += elapsed
+        target.age += elapsed * young
     if lessons:
         target.colours.fit()
         _ = target.colours.table  # built here, on a worker, rather than in the forward pass

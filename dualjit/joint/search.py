@@ -3,6 +3,7 @@
 import numpy as np
 
 from dualjit import boxes
+from dualjit.imaging.flow import STILL
 from dualjit.joint.belief import clarity, weigh_sighting
 from dualjit.joint.evidence import Evidence
 from dualjit.joint.outline import measure_outline
@@ -20,10 +21,12 @@ from dualjit.tracking.svm import Appearance
 
 NATS = 42.0  # what a unit of candidate cost is worth in a frame of a tenth of a second
 SVM_WEIGHT = 0.2  # against the pixels' evidence
+MOVING_SVM_WEIGHT = 1.1
 DETECTION_WEIGHT = 0.3
 SHARPEST = (0.05, 0.05, 0.04, 0.05)  # the least error of a pose measured in full view
 DETECTION_ERROR = (0.15, 0.12, 0.08, 0.1)
 OUTLINE_ERROR = (0.1, 0.1, 0.05, 0.05)
+CROWDING = 3.0
 SAME_OBJECT = 0.4  # the IoU from which a detection confirms a box
 SHIFT = 0.7  # how far a hidden target's box leans towards a place where it could be hiding
 
@@ -43,8 +46,16 @@ def search(
     seen = clarity(visibility, support)
     pose, variance = _believe(target, choice, seen, visibility)
     if not target.walker and stage.config.free_outline and seen > 0.5:
+        crowding = sum(
+            boxes.intersection(n.box, lattice.box) for n in view.neighbours
+        ) / boxes.area(lattice.box)
         outline, tilt = measure_outline(evidence, view, box_of(pose), target.shape)
-        pose, variance = fuse(pose, variance, pose_of(outline), units(pose) * OUTLINE_ERROR)
+        pose, variance = fuse(
+            pose,
+            variance,
+            pose_of(outline),
+            units(pose) * OUTLINE_ERROR * (1 + CROWDING * crowding),
+        )
         target.shape = Shape.ellipse(tilt)
     detected = detection is not None and boxes.iou(detection, box_of(choice.pose)) > SAME_OBJECT
     if detection is not None and detected:
@@ -87,7 +98,11 @@ def candidate_costs(
     if stage.config.pixel_evidence or target.appearance is None:
         scores += correlate(evidence.cells, target.shape.templates)
     if target.appearance is not None:
-        weight = SVM_WEIGHT if stage.config.pixel_evidence else 1.0
+        weight = (
+            (SVM_WEIGHT if stage.frame.camera == STILL else MOVING_SVM_WEIGHT)
+            if stage.config.pixel_evidence
+            else 1.0
+        )
         scores += weight * target.appearance.scores(features.cells)
     if detection is not None:
         alike = boxes.around(boxes.centre(detection), boxes.size(lattice.box))

@@ -166,5 +166,5 @@ def _learn_background(
             if config.pixel_background:
                 background.learn_pixels(frame, occupied, elapsed)
             camera, elapsed = STILL, 0.0
-    background.learn_colours(frames[-1], occupied)
+    background.learn_colours(frames[-1], found)
     _ = background.colours.table

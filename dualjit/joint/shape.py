@@ -13,7 +13,7 @@ from dualjit.tracking.candidates import FREE, PAD, UPRIGHT, Layout, at_each_scal
 
 DETAIL = 4  # points of the fine map per cell
 STRAY = 0.005  # the chance that a point beyond the silhouette is on the target all the same
-FREE_STRAY = 0.03  # the same, for an object whose outline is only roughly known
+FREE_STRAY = 0.06  # the same, for an object whose outline is only roughly known
 CORE = 0.92  # and the most that a point within the silhouette can have
 CLAIM, FREE_CLAIM, MOST_CLAIM = 3.5, 1.5, 0.97
 FRINGE = 0.18  # the reward for the target's colours anywhere in its box

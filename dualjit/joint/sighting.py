@@ -43,7 +43,7 @@ class View:
         """The target's silhouette at `box`, less the silhouettes in front of it."""
         prior = silhouette(self.patch, box, target.shape) * (self.patch.lab > 0)
         for neighbour in self.neighbours:
-            if neighbour.in_front:
+            if neighbour.in_front > 0.5:
                 prior *= 1 - silhouette(self.patch, neighbour.box, neighbour.shape)
         return prior
 

@@ -1,5 +1,6 @@
 """Who stands where in the frame that the forward pass is working on."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,8 @@ from dualjit.joint.evidence import Neighbour, surroundings
 from dualjit.joint.sighting import View
 from dualjit.joint.target import Target, World
 from dualjit.tracking.candidates import Lattice
+
+FOOT_ERROR = 0.04  # in heights
 
 
 @dataclass
@@ -44,7 +47,19 @@ class Stage:
                 if i != depth and other.confirmed and other.belief > LOST and other.colours.gmm:
                     presence, box = min(2 * other.belief, 1.0), self.places[i].copy()
                     neighbours.append(
-                        Neighbour(box, other.shape, other.colours.table, presence, i < depth)
+                        Neighbour(
+                            box,
+                            other.shape,
+                            other.colours.table,
+                            presence,
+                            _nearer(box, self.places[depth]),
+                        )
                     )
         patch = self.world.background.patch(self.frame, window, self.camera)
         return View(self.frame, lattice, patch, neighbours, surroundings(patch, neighbours))
+
+
+def _nearer(box: np.ndarray, other: np.ndarray) -> float:
+    """The chance that `box` is in front of `other`, going by their feet."""
+    doubt = FOOT_ERROR * (box[3] - box[1] + other[3] - other[1]) / 2
+    return 0.5 + 0.5 * math.tanh((box[3] - other[3]) / doubt)

@@ -20,13 +20,14 @@ LIGHT_NOISE, CHROMA_NOISE, TRUST, VOTES, OBSTACLE = 3, 4, 5, 6, 7
 _FIRST_NOISE = 16
 _MATCH = 14.0  # the squared distance, in deviations, up to which a pixel is the background
 
-LIGHT_FLOOR = 3.0  # Lab units of noise that even the calmest pixel has
+LIGHT_FLOOR = 2.4  # Lab units of noise that even the calmest pixel has
 CHROMA_FLOOR = 1.3
-MOST_TRUST = 0.9  # the rest allows for things that nobody tracks
+MOST_TRUST = 0.94  # the rest allows for things that nobody tracks
 SHADOWS = 0.08  # the share of background pixels that lie in a cast shadow
 UNCHANGED = 0.02  # a bin probability above which a pixel looks as it always does
 CHANGED = 3e-4  # and below which something has come in front of it
 SETTLE_SECONDS = 2.0  # a new colour replaces even a well-established one after this long
+BODY, SURROUNDINGS = (0.8, 0.95), (2.5, 1.3)
 _SCENE_SAMPLES = 3000
 # An obstacle's byte after no vote, a vote against and a vote for it.
 _AFTER_VOTE = (np.outer([1, 0.75, 0.6], range(256)) + np.array([[0], [0], [100]])).astype(np.uint8)
@@ -64,6 +65,19 @@ class Background:
         _summarise(stack, median, channels(background.pixels))
         return background
 
+    def gain(self, frame: Frame, camera: Camera) -> float:
+        """How much lighter `frame` is than the background, by exposure or by the weather."""
+        probes = Grid.over(frame.grid.box, (24, 32))
+        now = channels(resample(frame.lab, frame.grid, probes))[..., 0]
+        model = channels(resample(self.pixels, frame.grid, camera.undo(probes)))
+        usable = (
+            (model[..., TRUST] > 200) & (abs(model[..., 0] - np.float32(140)) < 100) & (now > 0)
+        )
+        if usable.mean() < 0.15:
+            return 1.0
+        ratios = np.sort(now[usable] / model[..., 0][usable])
+        return float(ratios[len(ratios) // 2].clip(0.5, 2))
+
     def patch(self, frame: Frame, window: Grid, camera: Camera) -> Patch:
         """Read `window` of `frame`; `camera` is the motion since the background last learned."""
         lab = resample(frame.lab, frame.grid, window)
@@ -71,7 +85,9 @@ class Background:
         models = resample(self.pixels, frame.grid, camera.undo(window))
         probability, familiar, obstacle = np.empty((3, *window.shape), np.float32)
         unchanged = np.empty(window.shape, bool)
-        settings = np.array([LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS, UNCHANGED], np.float32)
+        settings = np.array(
+            [LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS, UNCHANGED, frame.gain], np.float32
+        )
         _explain(lab.ravel(), models.ravel(), settings, codes.ravel(), VOLUMES,
                  self.colours.table, probability.ravel(), familiar.ravel(), unchanged.ravel(), obstacle.ravel())  # fmt: skip
         return Patch(window, lab, codes, probability, familiar, unchanged, obstacle)
@@ -97,7 +113,13 @@ class Background:
     def learn_pixels(self, frame: Frame, occupied: np.ndarray, seconds: float) -> None:
         """Learn from all of `frame` but the boxes `occupied`, as if it had lasted `seconds`."""
         step = int(min(max(255 * seconds / SETTLE_SECONDS, 1), 128))
-        _update(frame.lab, _free(frame, occupied), step, channels(self.pixels))
+        _update(
+            frame.lab,
+            _free(frame, occupied),
+            step,
+            np.float32(1 / frame.gain),
+            channels(self.pixels),
+        )
 
     def learn_obstacles(
         self, frame: Frame, patch: Patch, expected: np.ndarray, box: np.ndarray
@@ -111,8 +133,9 @@ class Background:
 
     def learn_colours(self, frame: Frame, occupied: np.ndarray) -> None:
         """Fit the universal GMM, above all to the targets' surroundings, where it is needed."""
-        free = _free(frame, occupied)
-        near = boxes.around(boxes.centre(occupied), boxes.size(occupied) * (3, 1.3))
+        middles, sizes = boxes.centre(occupied), boxes.size(occupied)
+        free = _free(frame, boxes.around(middles, sizes * BODY))
+        near = boxes.around(middles, sizes * SURROUNDINGS)
         samples = []
         for box in [np.array([0, 0, *frame.shape[::-1]]), *near]:
             region = frame.grid.region(box)
@@ -161,10 +184,11 @@ def _explain(
         settings[2],
         settings[3],
     )
+    gain = settings[5]
     one, fifth, eighth = np.float32(1), np.float32(0.2), np.float32(0.125)
     for i in range(len(lab)):
         pixel, model = lab[i], models[i]
-        light = _byte(model, 0)
+        light = min(gain * _byte(model, 0), np.float32(255))
         darker = light - _byte(pixel, 0)
         light_noise = light_floor + eighth * _byte(model, LIGHT_NOISE)
         chroma_noise = chroma_floor + eighth * _byte(model, CHROMA_NOISE)
@@ -266,14 +290,17 @@ def _summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> Non
 
 
 @kernel
-def _update(lab: np.ndarray, free: np.ndarray, step: int, models: np.ndarray) -> None:
+def _update(
+    lab: np.ndarray, free: np.ndarray, step: int, dimming: np.float32, models: np.ndarray
+) -> None:
     """Trust follows the latest matches; the colour yields when it has lost a majority vote."""
     for row in range(lab.shape[0]):
         for x in range(lab.shape[1]):
             if not free[row, x]:
                 continue
             pixel = lab[row, x]
-            lighter = _byte(pixel, 0) - np.float32(models[row, x, 0])
+            light = min(dimming * _byte(pixel, 0), np.float32(255))
+            lighter = light - np.float32(models[row, x, 0])
             a = _byte(pixel, 1) - np.float32(models[row, x, 1])
             b = _byte(pixel, 2) - np.float32(models[row, x, 2])
             light_noise = np.float32(models[row, x, LIGHT_NOISE])
@@ -294,8 +321,8 @@ def _update(lab: np.ndarray, free: np.ndarray, step: int, models: np.ndarray) ->
             elif votes > step:
                 models[row, x, TRUST], models[row, x, VOTES] = trust // 2, votes - step
             else:
-                for channel in range(3):
-                    models[row, x, channel] = _byte(pixel, channel)
+                models[row, x, 0] = light
+                models[row, x, 1], models[row, x, 2] = _byte(pixel, 1), _byte(pixel, 2)
                 models[row, x, LIGHT_NOISE] = _FIRST_NOISE
                 models[row, x, CHROMA_NOISE] = _FIRST_NOISE // 2
                 models[row, x, TRUST], models[row, x, VOTES] = 64, 1

@@ -14,7 +14,7 @@ MIN_VARIANCE = 0.4  # in squared bins
 SAMPLES = 160  # of each band, in the anchor and again in the recent memory
 ANCHOR_FULL = 60
 SURPRISE = 0.05  # the share of a target's pixels that may have any colour
-SHARING = 0.2  # the share of a band's pixels that have the colours of other bands
+SHARING = 0.15  # the share of a band's pixels that have the colours of other bands
 _EMPTY = -1
 
 
