@@ -69,9 +69,9 @@ class Job:
                 inside = Path(str(source), given)
                 use_inside = isinstance(source, Path) and inside.exists()
                 paths[name] = inside if use_inside and not Path(given).exists() else absolute(given)
-        name = self.detector
-        if isinstance(name, str) and name.startswith("hf:") and Path(name[3:]).is_dir():
-            paths["detector"] = f"hf:{absolute(name[3:])}"
+        model = self.detector
+        if isinstance(model, str) and model.startswith("hf:") and Path(model[3:]).is_dir():
+            paths["detector"] = f"hf:{absolute(model[3:])}"
         return replace(self, source=source, **paths)
 
 

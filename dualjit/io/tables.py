@@ -93,7 +93,8 @@ class Table:
         values = self.numbers(column, name)
         self.refuse(values % 1 != 0, column, f"the {name} is {{}}, which is not a whole number")
         huge = np.abs(values) >= MAX_ID  # where a float no longer tells neighbours apart
-        huge[huge] = [abs(Decimal(c.replace(",", "."))) > MAX_ID for c in self.cells[huge, column]]
+        cells = self.cells[:, column][huge]  # in one step, older NumPy garbles long strings
+        huge[huge] = [abs(Decimal(cell.replace(",", "."))) > MAX_ID for cell in cells]
         self.refuse(huge, column, f"the {name} is {{}}, beyond the limit of {MAX_ID}")
         return values.astype(np.int64)
 

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dualjit import DualjitError, InputError, boxes
+from dualjit import DualjitError, Hooks, InputError, Job, boxes
 from dualjit.detection.hub import HubDetector, _without_duplicates
 from dualjit.evaluation import read_truth
+from dualjit.io.inputs import Inputs
 from dualjit.io.sources import open_source
+from tests.footage import numbered, write_images
 
 DETR = "facebook/detr-resnet-50"
 
@@ -113,6 +115,17 @@ def test_a_local_folder(transformers, tmp_path, logits, classes, labels):
     found = detector(np.zeros((40, 80, 3), np.uint8)[..., ::-1])
     assert found.labels == labels
     assert found.boxes.tolist() == [[20, 10, 60, 30]] * len(labels)
+
+
+@pytest.mark.detect
+def test_a_job_finds_its_folder_from_anywhere(transformers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_constant_detector(transformers, tmp_path / "mine", [0.0, 4.0, 0.0])
+    write_images(tmp_path / "clip", numbered(2))
+    job = Job("clip", detector="hf:mine", classes=["dog"]).located()
+    monkeypatch.chdir(tmp_path / "clip")
+    with open_source(job.source) as source:
+        assert Inputs(job, source, Hooks()).detector(source.read(0)).labels == ("Dog",)
 
 
 @pytest.mark.detect

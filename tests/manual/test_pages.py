@@ -11,6 +11,7 @@ import dualjit
 from dualjit.cli import main
 from dualjit.evaluation import score
 from dualjit.io.render import video_writer
+from dualjit.io.results import box_row
 from dualjit.scenes import Figure, street
 
 ROOT = Path(__file__).parents[2]
@@ -46,6 +47,8 @@ def test_python_examples(page, truth):
 
 
 def test_usage_commands(truth):
+    rows = [box_row(t.frame, n, box) for t in truth for n, box in zip(t.ids, t.boxes, strict=True)]
+    Path("annotation.txt").write_text("\n".join(rows))
     for line in "".join(blocks("docs/usage.md", "sh")).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         assert program == "dualjit"
@@ -53,7 +56,8 @@ def test_usage_commands(truth):
             main(arguments)
         assert not stop.value.code, line
     assert score(truth, dualjit.load("runs/clip")).boxes["IDF1"] > 90
-    assert len(dualjit.load("runs/moving").ids) == 2
+    assert score(truth, dualjit.load("runs/masks")).masks["idIoU"] > 70
+    assert dualjit.load("runs/two").ids == [1, 2]
 
 
 def test_the_api_page_has_every_public_name():
