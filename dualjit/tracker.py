@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
@@ -22,7 +22,7 @@ from dualjit.config import Config
 from dualjit.detection.scout import Records, Scout
 from dualjit.errors import InputError
 from dualjit.imaging.flow import STILL, measure_motion
-from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, prepare_frame, working_lab
+from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, prepare_frame, working_image
 from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
 from dualjit.joint.target import World
@@ -46,9 +46,10 @@ class _State:
 
     frame: int
     shape: tuple[int, int] | None = None
-    halvings: int | None = None
+    halvings: int = 8  # of the frames; it only ever falls
+    detailed_flow: bool = True
     last_grey: np.ndarray | None = None
-    world: World | None = None
+    world: World = field(default_factory=World)
     records: Records = field(default_factory=Records)
     ledger: Ledger = field(default_factory=Ledger)
 
@@ -123,9 +124,9 @@ class Tracker:
         for image in images:
             image = checked_image(image, state.shape, "an image of the background")
             state.shape = image.shape[:2]
-            views.append(working_lab(image, halvings_for(state.shape)))
+            views.append(working_image(image, halvings_for(state.shape)))
         if views and self.preview_frames and camera_is_fixed(views):
-            state.world = World(Background.from_views(views))
+            state.world.background = Background.from_views(views)
 
     def update(
         self, image: np.ndarray, boxes: GivenBoxes = None, detections: GivenDetections = None
@@ -189,30 +190,34 @@ class Tracker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> Iterator[Any]:
+        return (self._pool.map if self._pool else map)(function, *arguments)
+
     def _spread(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
-        return list((self._pool.map if self._pool else map)(function, *arguments))
+        return list(self._map(function, *arguments))
 
     def _solve(self) -> None:
         state, arrivals, self._waiting = self._state, self._waiting, []
-        frames = self._prepare(arrivals)
-        if state.world is None:
-            state.world = World(Background.unknown(frames[0].lab.shape))
-        state.world.background.follow(frames[0], STILL)
-        detections = {
-            f.number: a.detections
-            for f, a in zip(frames, arrivals, strict=True)
-            if a.detections is not None
-        }
+        numbered = enumerate(arrivals, state.frame)
+        detections = {n: a.detections for n, a in numbered if a.detections is not None}
         scout = Scout(state.records, detections, self._detector == "motion")
         keyframes = [arrival.keyframes for arrival in arrivals]
-        sightings, report = solve_segment(
-            state.world, frames, keyframes, 1 / self.fps, self.config, scout, self._spread
+        frames, sightings, report = solve_segment(
+            state.world,
+            self._prepare(arrivals),
+            keyframes,
+            1 / self.fps,
+            self.config,
+            scout,
+            self._spread,
         )
         for trial, confirmed in scout.renamed.items():
             state.ledger.rename(trial, confirmed)
         for frame, found in zip(frames, sightings, strict=True):
             state.ledger.enter(frame, found)
         state.frame += len(frames)
+        free = any(not target.walker for target in state.world.targets)
+        state.detailed_flow = free or any(frame.camera != STILL for frame in frames)
         self._reports.append(report)
         self._notices += scout.notices
 
@@ -222,23 +227,27 @@ class Tracker:
             self._state.ledger.release(shape, self.fps, self.config, final=final) if shape else []
         )
 
-    def _prepare(self, arrivals: list[_Arrival]) -> list[Frame]:
+    def _prepare(self, arrivals: list[_Arrival]) -> Iterator[Frame]:
+        """The segment's frames. Their flow is computed while the first are being searched."""
         state, shape = self._state, arrivals[0].image.shape[:2]
         given = [keyframe.box for a in arrivals for keyframe in a.keyframes if keyframe.box]
         given += [box for a in arrivals if a.detections is not None for box in a.detections.boxes]
         smallest = geometry.area(np.array(given).reshape(-1, 4)).min(initial=np.inf) ** 0.5
-        halvings = halvings_for(shape, smallest)
-        state.halvings = halvings = (
-            halvings if state.halvings is None else min(state.halvings, halvings)
-        )
+        halvings = state.halvings = min(state.halvings, halvings_for(shape, smallest))
         numbers = range(state.frame, state.frame + len(arrivals))
         frames = self._spread(
             lambda n, a: prepare_frame(n, a.image, halvings, self._roi), numbers, arrivals
         )
+
+        def add_motion(frame: Frame, before: np.ndarray) -> Frame:
+            frame.flow, frame.camera = measure_motion(
+                before, frame.pyramid[-1], shape, state.detailed_flow
+            )
+            return frame
+
         greys = [frame.pyramid[-1] for frame in frames]
-        before = [greys[0] if state.last_grey is None else state.last_grey, *greys[:-1]]
-        motions = self._spread(lambda a, b: measure_motion(a, b, shape), before, greys)
-        for frame, (flow, camera) in zip(frames, motions, strict=True):
-            frame.flow, frame.camera = flow, camera
-        state.last_grey = greys[-1]
-        return frames
+        before, state.last_grey = (
+            [greys[0] if state.last_grey is None else state.last_grey, *greys],
+            greys[-1],
+        )
+        return self._map(add_motion, frames, before)

@@ -24,11 +24,17 @@ ANY_COLOUR = 1 / 6000
 """The probability of a bin when nothing is known: real scenes use a small part of the space."""
 
 
-def to_lab(image: np.ndarray) -> np.ndarray:
-    """RGB to 8-bit Lab, each pixel packed in a uint32 whose fourth byte is not 0."""
-    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2Lab), cv2.COLOR_RGB2RGBA).view(np.uint32)[
-        ..., 0
-    ]
+def pack(image: np.ndarray) -> np.ndarray:
+    """Three 8-bit channels as one uint32 per pixel. That is never 0, which means no pixel."""
+    return cv2.cvtColor(image, cv2.COLOR_RGB2RGBA).view(np.uint32)[..., 0]
+
+
+def to_lab(rgb: np.ndarray) -> np.ndarray:
+    """Packed RGB to packed 8-bit Lab."""
+    if not rgb.size:
+        return rgb
+    lab = pack(cv2.cvtColor(channels(rgb), cv2.COLOR_RGB2Lab))
+    return lab if rgb.all() else lab * (rgb > 0)
 
 
 def channels(packed: np.ndarray) -> np.ndarray:

@@ -37,13 +37,18 @@ STILL = Camera()
 
 
 def measure_motion(
-    before: np.ndarray, after: np.ndarray, shape: tuple[int, int]
+    before: np.ndarray, after: np.ndarray, shape: tuple[int, int], detailed: bool
 ) -> tuple[np.ndarray, Camera]:
-    """Flow and camera motion, in pixels of a source frame of `shape`, from two grey images."""
+    """Flow and camera motion, in pixels of a source frame of `shape`, from two grey images.
+
+    `detailed` flow costs three times as much, and is worth it where velocities are read from it.
+    """
     if before.shape != after.shape or min(after.shape) < _SMALLEST_SIDE:
         return np.zeros((1, 1, 2), np.float32), STILL
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    solver.setFinestScale(1)
+    solver.setFinestScale(1 if detailed else 2)
+    solver.setPatchStride(6)
+    solver.setGradientDescentIterations(8)
     flow = solver.calc(before, after, None)  # type: ignore[call-overload]
     grid = Grid.of_image(after, shape)
     flow *= (grid.dx + grid.dy) / 2

@@ -1,13 +1,15 @@
 """One video frame, prepared for the solver."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from dualjit.imaging.colours import channels, to_lab
+from dualjit.imaging.colours import channels, pack, to_lab
 from dualjit.imaging.flow import FLOW_PIXELS, STILL, Camera
 from dualjit.imaging.grid import Grid, resample
 
@@ -19,20 +21,24 @@ SMALLEST_TARGET = 24  # working pixels across
 class Frame:
     number: int
     shape: tuple[int, int]  # of the source image, in whose pixels all boxes are given
-    lab: np.ndarray  # packed, at the working resolution
+    rgb: np.ndarray  # packed, at the working resolution
     pyramid: list[np.ndarray]  # lightness, halved down to the size at which flow is computed
     flow: np.ndarray = field(default_factory=lambda: np.zeros((1, 1, 2), np.float32))
     """Motion from the frame before to this one, in source pixels, on a coarse grid."""
     camera: Camera = STILL
     gain: float = 1.0  # its lightness, relative to the background's
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
-        return Grid.of_image(self.lab, self.shape)
+        return Grid.of_image(self.rgb, self.shape)
 
     @property
     def flow_grid(self) -> Grid:
         return Grid.of_image(self.flow, self.shape)
+
+    def lab(self, window: Grid) -> np.ndarray:
+        """The window's packed Lab colours. Only windows are converted, as they are few pixels."""
+        return to_lab(resample(self.rgb, self.grid, window))
 
     def motion_at(self, points: np.ndarray) -> tuple[np.ndarray, float]:
         """How `points` (N, 2) of the frame before moved against the scenery, and the flow's grain."""
@@ -45,7 +51,7 @@ class Frame:
     def lightness(self, window: Grid) -> np.ndarray:
         """The window's lightness, read from the level at which it does not alias."""
         step = min(window.dx, window.dy) / self.grid.dx
-        image = self.pyramid[min(max(int(np.log2(step) + 0.3), 0), len(self.pyramid) - 1)]
+        image = self.pyramid[min(max(int(math.log2(step) + 0.3), 0), len(self.pyramid) - 1)]
         return cv2.warpAffine(
             image,
             window.affine(Grid.of_image(image, self.shape)),
@@ -70,24 +76,25 @@ def halve(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
 
 
-def working_lab(image: np.ndarray, halvings: int) -> np.ndarray:
+def working_image(image: np.ndarray, halvings: int) -> np.ndarray:
+    """Packed RGB at the working resolution."""
     if halvings:
         size = (max(image.shape[1] >> halvings, 1), max(image.shape[0] >> halvings, 1))
         image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
-    return to_lab(image)
+    return pack(image)
 
 
 def prepare_frame(number: int, image: np.ndarray, halvings: int, roi: np.ndarray | None) -> Frame:
     """Pixels outside `roi` become 0, as those outside the image are."""
-    lab = working_lab(image, halvings)
-    pyramid = _pyramid(lab)
+    rgb, shape = working_image(image, halvings), image.shape[:2]
+    pyramid = _pyramid(rgb)
     if roi is not None:
-        lab = lab * resample(roi, Grid.of_image(roi, roi.shape), Grid.of_image(lab, roi.shape))
-    return Frame(number, image.shape[:2], lab, pyramid)
+        rgb *= resample(roi, Grid.of_image(roi, shape), Grid.of_image(rgb, shape))
+    return Frame(number, shape, rgb, pyramid)
 
 
 def camera_is_fixed(views: Sequence[np.ndarray]) -> bool:
-    """Whether most of some packed Lab images, taken far apart, show the scenery in one place."""
+    """Whether most of some packed images, taken far apart, show the scenery in one place."""
     greys = [_pyramid(view)[-1] for view in views[:: max(len(views) // 6, 1)]]
     return 2 * sum(_same_scenery(*pair) for pair in pairwise(greys)) >= len(greys) - 1
 
@@ -99,8 +106,8 @@ def _same_scenery(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(correlation > 0.3 or np.mean(cv2.absdiff(first, second) < 8) > 0.85)
 
 
-def _pyramid(lab: np.ndarray) -> list[np.ndarray]:
-    pyramid = [cv2.extractChannel(channels(lab), 0)]
+def _pyramid(rgb: np.ndarray) -> list[np.ndarray]:
+    pyramid = [cv2.cvtColor(channels(rgb), cv2.COLOR_RGBA2GRAY)]
     while pyramid[-1].size > FLOW_PIXELS:
         pyramid.append(halve(pyramid[-1]))
     return pyramid

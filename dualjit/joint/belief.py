@@ -33,6 +33,9 @@ def weigh_sighting(target: Target, visibility: float, support: float, seconds: f
 
 def is_gone(target: Target, box: np.ndarray, shape: tuple[int, int]) -> bool:
     """It has left across the border, or has been sought for too long."""
+    left, top, right, bottom = box.tolist()
+    if left >= 0 and top >= 0 and right <= shape[1] and bottom <= shape[0]:
+        return target.unseen_seconds > SEARCH_SECONDS
     cut = boxes.clip(box, shape)
     inside = (boxes.size(cut) / np.minimum(boxes.size(box), shape[::-1])).min()
     outwards = float((boxes.centre(box) - boxes.centre(cut)) @ target.motion.velocity[:2]) > 0

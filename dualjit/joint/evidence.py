@@ -13,7 +13,6 @@ from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import CELL, Lattice
 
 # The channels of Evidence.cells, after one for each band.
-STRANGER = 1e-4
 LIKENESS, HIDDEN = BANDS, BANDS + 1
 
 
@@ -64,7 +63,7 @@ def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
     _weigh(
         patch.codes,
         colours,
-        around.behind + np.float32(STRANGER),
+        around.behind,
         around.before,
         around.clear,
         CELL,

@@ -128,7 +128,7 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     evidence, features = view.describe(target, stage.config)
     visibility, support = evidence.at(lattice, target.shape, reach, reach)
     only = np.tile(box, (SHORTLIST, 1))
-    layer = Layer(only, np.zeros(SHORTLIST), np.zeros((SHORTLIST, COLOURS)), np.zeros(4), np.inf)
+    layer = Layer(only, np.zeros(SHORTLIST), np.zeros((SHORTLIST, COLOURS)), np.zeros(4), 1e9)
     sighting = Sighting(
         target, target.shape, view, evidence, features, layer, box,
         visibility if keyframe.state == "visible" else 0.0, support, 1.0,

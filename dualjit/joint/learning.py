@@ -23,8 +23,9 @@ ANCHOR_VIEW = 0.6  # the visibility that a view needs to go into the anchor
 APPEARANCE_SECONDS = 3.0  # how long the SVM remembers what it learned since its anchor
 LEANING, MISFITS = 0.5, 3
 CORE = 0.4  # colours are learned only where the shape prior is above this
-SOLID, PASSED = 0.75, 0.8
-ALONE = 0.55  # a pixel teaches nothing if another target is likelier than 1 - this to be there
+SOLID = 0.75  # the shape prior from which a point is expected to show the target
+PASSED = 0.6  # the IoU with its last lesson below which a target has moved on
+ALONE = 0.62  # a pixel teaches nothing if another target is likelier than 1 - this to be there
 OWN_HEIGHT_RATE = 0.3  # per second, where a keyframe counts 1
 SCENE_HEIGHT_RATE = 0.5
 

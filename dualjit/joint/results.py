@@ -21,7 +21,7 @@ from dualjit.tracking.smoothing import smooth
 
 SEEN = 0.5  # the clarity from which a target counts as in sight
 CONTEXT = 3  # released frames that the smoother joins on to
-WALKER_STIFFNESS, FREE_STIFFNESS = 0.07, 0.02  # seconds over which a track is smoothed
+WALKER_STIFFNESS, FREE_STIFFNESS = 0.08, 0.02  # seconds over which a track is smoothed
 
 
 @dataclass

@@ -39,21 +39,23 @@ Spread = Callable[..., list[Any]]
 
 def solve_segment(
     world: World,
-    frames: Sequence[Frame],
+    arriving: Iterable[Frame],
     keyframes: Sequence[Sequence[Keyframe]],
     seconds: float,
     config: Config,
     scout: Scout,
     spread: Spread,
-) -> tuple[list[list[Sighting]], SegmentReport]:
+) -> tuple[list[Frame], list[list[Sighting]], SegmentReport]:
     """Each frame's sightings. `seconds` is the time between frames; `world` moves on."""
-    if world.background.colours.gmm is None:
-        given = [keyframe.box for keyframe in keyframes[0] if keyframe.box is not None]
-        world.background.learn_colours(frames[0], np.array(given, float).reshape(-1, 4))
     forward = ForwardPass(world, config, seconds, scout)
-    sightings, cameras = [], []
-    for frame, given_here in zip(frames, keyframes, strict=True):
-        sightings.append(forward.step(frame, given_here))
+    frames, sightings, cameras = [], [], []
+    for frame, given in zip(arriving, keyframes, strict=True):
+        world.background.follow(frame, STILL)
+        if world.background.colours.gmm is None:
+            first = np.array([keyframe.box for keyframe in given if keyframe.box], float)
+            world.background.learn_colours(frame, first.reshape(-1, 4))
+        frames.append(frame)
+        sightings.append(forward.step(frame, given))
         cameras.append(forward.camera)
     courses = [course for course in forward.courses.values() if course.sightings]
 
@@ -73,7 +75,7 @@ def solve_segment(
         lambda lesson: lesson(),
         [lambda: _learn_background(world, frames, sightings, seconds, config), *lessons],
     )
-    return sightings, report
+    return frames, sightings, report
 
 
 def _track_alone(course: Course) -> None:

@@ -16,7 +16,7 @@ STRAY = 0.005  # the chance that a point beyond the silhouette is on the target 
 FREE_STRAY = 0.06  # the same, for an object whose outline is only roughly known
 CORE = 0.92  # and the most that a point within the silhouette can have
 CLAIM, FREE_CLAIM, MOST_CLAIM = 3.5, 1.5, 0.97
-FRINGE = 0.18  # the reward for the target's colours anywhere in its box
+FRINGE = 0.26  # the reward for the target's colours anywhere in its box
 UNSEEN = 0.1  # the cost of a hidden point, between a match's -1 and a mismatch's 1
 _TILTS, _MOST_TILT = 10, 0.8
 

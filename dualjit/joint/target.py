@@ -46,7 +46,7 @@ class Target:
 
 @dataclass
 class World:
-    background: Background
+    background: Background = field(default_factory=lambda: Background.unknown((1, 1)))
     heights: Heights = field(default_factory=Heights)
     aspects: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """Width over height of the latest first boxes."""

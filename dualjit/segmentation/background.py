@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from dualjit import boxes
-from dualjit.imaging.colours import VOLUMES, channels, quantise
+from dualjit.imaging.colours import VOLUMES, channels, quantise, to_lab
 from dualjit.imaging.flow import STILL, Camera
 from dualjit.imaging.frame import Frame
 from dualjit.imaging.grid import Grid, resample
@@ -22,7 +22,7 @@ _MATCH = 14.0  # the squared distance, in deviations, up to which a pixel is the
 
 LIGHT_FLOOR = 2.4  # Lab units of noise that even the calmest pixel has
 CHROMA_FLOOR = 1.3
-MOST_TRUST = 0.94  # the rest allows for things that nobody tracks
+MOST_TRUST = 0.96  # the rest allows for things that nobody tracks
 SHADOWS = 0.08  # the share of background pixels that lie in a cast shadow
 UNCHANGED = 0.02  # a bin probability above which a pixel looks as it always does
 CHANGED = 3e-4  # and below which something has come in front of it
@@ -56,9 +56,9 @@ class Background:
 
     @classmethod
     def from_views(cls, views: Sequence[np.ndarray]) -> "Background":
-        """The median of packed Lab images, trusted as far as they agree with it."""
+        """The median of packed RGB images, trusted as far as they agree with it."""
         background = cls.unknown(views[0].shape)
-        stack = np.stack(views)
+        stack = np.stack([to_lab(view) for view in views])
         median = np.empty_like(views[0])
         _median(channels(stack).reshape(len(views), len(median), -1), median.view(np.uint8))
         _prefer_plain(stack, median, _surroundings(median))
@@ -68,7 +68,7 @@ class Background:
     def gain(self, frame: Frame, camera: Camera) -> float:
         """How much lighter `frame` is than the background, by exposure or by the weather."""
         probes = Grid.over(frame.grid.box, (24, 32))
-        now = channels(resample(frame.lab, frame.grid, probes))[..., 0]
+        now = channels(frame.lab(probes))[..., 0]
         model = channels(resample(self.pixels, frame.grid, camera.undo(probes)))
         usable = (
             (model[..., TRUST] > 200) & (abs(model[..., 0] - np.float32(140)) < 100) & (now > 0)
@@ -80,7 +80,7 @@ class Background:
 
     def patch(self, frame: Frame, window: Grid, camera: Camera) -> Patch:
         """Read `window` of `frame`; `camera` is the motion since the background last learned."""
-        lab = resample(frame.lab, frame.grid, window)
+        lab = frame.lab(window)
         codes = quantise(lab)
         models = resample(self.pixels, frame.grid, camera.undo(window))
         probability, familiar, obstacle = np.empty((3, *window.shape), np.float32)
@@ -103,7 +103,7 @@ class Background:
 
     def follow(self, frame: Frame, camera: Camera) -> None:
         """Move with the camera, and take on the frame's resolution."""
-        if camera != STILL or self.pixels.shape != frame.lab.shape:
+        if camera != STILL or self.pixels.shape != frame.rgb.shape:
             source = Grid.of_image(self.pixels, frame.shape)
             self.pixels = resample(self.pixels, source, camera.undo(frame.grid))
 
@@ -114,7 +114,7 @@ class Background:
         """Learn from all of `frame` but the boxes `occupied`, as if it had lasted `seconds`."""
         step = int(min(max(255 * seconds / SETTLE_SECONDS, 1), 128))
         _update(
-            frame.lab,
+            to_lab(frame.rgb),
             _free(frame, occupied),
             step,
             np.float32(1 / frame.gain),
@@ -129,7 +129,7 @@ class Background:
         votes = (expected * (1 + patch.unchanged)).astype(np.uint32)
         votes = resample(votes, patch.grid, frame.grid.part(rows, columns))
         obstacle = channels(self.pixels)[rows, columns, OBSTACLE]
-        obstacle[:] = _AFTER_VOTE[votes, obstacle]
+        obstacle[:] = _AFTER_VOTE.take(votes * 256 + obstacle)
 
     def learn_colours(self, frame: Frame, occupied: np.ndarray) -> None:
         """Fit the universal GMM, above all to the targets' surroundings, where it is needed."""
@@ -141,8 +141,8 @@ class Background:
             region = frame.grid.region(box)
             count = _SCENE_SAMPLES // (2 * len(near) if samples else 2)
             stride = max(int(np.sqrt(free[region].size / max(count, 1))), 1)
-            samples.append(frame.lab[region][::stride, ::stride][free[region][::stride, ::stride]])
-        self.colours.learn(quantise(thin(np.concatenate(samples), _SCENE_SAMPLES)))
+            samples.append(frame.rgb[region][::stride, ::stride][free[region][::stride, ::stride]])
+        self.colours.learn(quantise(to_lab(thin(np.concatenate(samples), _SCENE_SAMPLES)[None]))[0])
 
 
 def _surroundings(image: np.ndarray) -> np.ndarray:
@@ -153,7 +153,7 @@ def _surroundings(image: np.ndarray) -> np.ndarray:
 
 
 def _free(frame: Frame, occupied: np.ndarray) -> np.ndarray:
-    free = np.ones(frame.lab.shape, bool)
+    free = np.ones(frame.rgb.shape, bool)
     for box in occupied:
         free[frame.grid.region(box)] = False
     return free

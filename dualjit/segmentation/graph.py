@@ -52,12 +52,18 @@ def _borders(index: np.ndarray, pairs: np.ndarray) -> int:
     rows, columns = index.shape
     count = 0
     for row in range(rows):
-        below = min(row + 1, rows - 1)
+        line, above, below = index[row], index[max(row - 1, 0)], index[min(row + 1, rows - 1)]
         for x in range(columns):
-            here = index[row, x]
-            for there in (index[row, min(x + 1, columns - 1)], index[below, x]):
-                pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
-                count += here != there
+            here, before, after = line[x], max(x - 1, 0), min(x + 1, columns - 1)
+            # A border is noted only where it begins, not again along its length.
+            there = line[after]
+            pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
+            count += (here != there) & ((row == 0) | (above[x] != here) | (above[after] != there))
+            there = below[x]
+            pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
+            count += (here != there) & (
+                (x == 0) | (line[before] != here) | (below[before] != there)
+            )
     return count
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualjit.jit import kernel
 from dualjit.kernels.histograms import intersections
 from dualjit.kernels.path import shortest_path
 
@@ -49,19 +50,36 @@ def build_network(layers: Sequence[Layer], last_box: np.ndarray | None) -> Netwo
     candidates = np.array([layer.boxes for layer in layers])
     node_costs = np.array([layer.costs for layer in layers], np.float32)
     if last_box is not None:
-        node_costs[0] += _swerve(last_box[None], layers[0])[0]
+        start = np.zeros((1, candidates.shape[1]), np.float32)
+        _add_swerves(last_box[None], layers[0], start)
+        node_costs[0] += start[0]
     transitions = np.empty((len(layers) - 1, *[candidates.shape[1]] * 2), np.float32)
     for costs, before, layer in zip(transitions, layers, layers[1:], strict=False):
         costs[:] = COLOUR_CHANGE * (1 - intersections(before.histograms, layer.histograms))
-        costs += _swerve(before.boxes, layer)
+        _add_swerves(before.boxes, layer, costs)
     return Network(candidates, node_costs, transitions)
 
 
-def _swerve(before: np.ndarray, layer: Layer) -> np.ndarray:
-    origin = layer.boxes[0]
-    start = ((before + layer.expected - origin) / layer.deviation).astype(np.float32)
-    end = ((layer.boxes - origin) / layer.deviation).astype(np.float32)
-    squares = ((start**2).sum(axis=1)[:, None] + (end**2).sum(axis=1)) / 2 - start @ end.T
-    costs = np.where(squares < REACH**2, SWERVE * squares, np.inf)
-    costs[0, 0] = SWERVE * min(squares[0, 0], REACH**2)  # the forward pass's path always exists
-    return costs
+def _add_swerves(before: np.ndarray, layer: Layer, costs: np.ndarray) -> None:
+    _swerves(before + layer.expected, layer.boxes, layer.deviation, SWERVE, REACH**2, costs)
+
+
+@kernel
+def _swerves(
+    expected: np.ndarray,
+    ends: np.ndarray,
+    deviation: float,
+    weight: float,
+    most: float,
+    costs: np.ndarray,
+) -> None:
+    """Charge each move by how far it ends from where it was expected to."""
+    for start in range(len(expected)):
+        for end in range(len(ends)):
+            squared = 0.0
+            for edge in range(4):
+                squared += (ends[end, edge] - expected[start, edge]) ** 2
+            squared /= 2 * deviation**2
+            # The forward pass's own path, through the first candidates, always exists.
+            possible = squared < most or start == end == 0
+            costs[start, end] += weight * min(squared, most) if possible else np.inf
