@@ -1,0 +1,28 @@
+"""The start of real sequences with default settings. Each floor is a little under today's score."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import dualjit
+from dualjit.evaluation import read_truth, score
+
+DATA = os.environ.get("DUALJIT_DATA")
+pytestmark = pytest.mark.skipif(not DATA, reason="DUALJIT_DATA does not name the sequences")
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "truth", "floors"),
+    [
+        ("PETS09-S2L1", 150, "gt.txt", {"HOTA": 62, "MOTA": 76, "IDF1": 85}),
+        ("TUD-Crossing", 100, "gt.txt", {"HOTA": 72, "MOTA": 92, "IDF1": 93}),
+        ("MOTS20-09", 80, "masks.txt", {"idIoU": 47, "sMOTSA": 30}),
+    ],
+)
+def test_first_boxes(name, frames, truth, floors):
+    folder = Path(DATA, name)
+    results = dualjit.track(folder, init=folder / "init.txt", stop=frames, threads=1)
+    scores = score(read_truth(folder / "gt" / truth)[0], results, range(frames))
+    measured = {key: (scores.boxes | scores.masks)[key] for key in floors}
+    assert all(measured[key] >= floor for key, floor in floors.items()), measured

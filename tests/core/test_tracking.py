@@ -1,0 +1,151 @@
+"""Section 3.1's solvers against slow, obvious ones."""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import LinearConstraint, minimize
+
+from dualjit import boxes
+from dualjit.imaging.flow import STILL, Camera
+from dualjit.tracking import network, svm
+from dualjit.tracking.candidates import Lattice, Layout, correlate
+from dualjit.tracking.smoothing import smooth
+
+rngs = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+@given(rngs)
+def test_correlate_is_a_dot_product_at_every_position(rng):
+    sizes, height, width, depth, rows, columns = rng.integers(1, 6, 6)
+    cells = rng.normal(size=(height + rows - 1, width + columns - 1, depth)).astype(np.float32)
+    templates = rng.normal(size=(sizes, height, width, depth)).astype(np.float32)
+    expected = np.empty((sizes, rows, columns))
+    for size, y, x in np.ndindex(expected.shape):
+        expected[size, y, x] = (templates[size] * cells[y : y + height, x : x + width]).sum()
+    np.testing.assert_allclose(correlate(cells, templates), expected, atol=1e-4)
+
+
+def random_example(rng):
+    lattice = Lattice(np.array([10.0, 10, 30, 40]), Layout(2, 2), 1, 2)
+    shape = np.add(lattice.layout.template_shape, lattice.shape[1:]) - 1
+    features = rng.random((*shape, 2), np.float32) * np.float32(10 ** rng.uniform(-1, 0.7))
+    return svm.Example(lattice, features, *rng.integers(lattice.shape[1:]))
+
+
+def all_constraints(example):
+    """Eq. 1 asks that `differences @ weights >= losses - slack`."""
+    lattice, features, *true = example
+    places, candidates = list(np.ndindex(lattice.shape[1:])), lattice.positions()
+    under = np.array([lattice.under(features, *place).ravel() for place in places], float)
+    losses = [1 - boxes.iou(candidates[place], candidates[*true]) for place in places]
+    return under[places.index(tuple(true))] - under, np.array(losses)
+
+
+@settings(max_examples=25)
+@given(rngs.map(random_example))
+def test_cutting_planes_reach_the_minimum_of_equation_1(example):
+    differences, losses = all_constraints(example)
+
+    def objective(weights):
+        return weights @ weights / 2 + svm.C * (losses - differences @ weights).max()
+
+    generic = minimize(
+        lambda x: (x[1:] @ x[1:] / 2 + svm.C * x[0], np.append(svm.C, x[1:])),
+        np.append(1, np.zeros(differences.shape[1])),
+        jac=True,
+        constraints=LinearConstraint(np.column_stack([np.ones(len(losses)), differences]), losses),
+        method="SLSQP",
+    )
+    assert generic.success
+    excess = objective(svm.train(example).ravel()) - objective(generic.x[1:])
+    assert -1e-4 <= excess <= svm.C * (svm.TOLERANCE + 1e-3)
+
+
+@given(rngs)
+def test_the_passive_aggressive_step_is_the_least_that_mends_the_worst_constraint(rng):
+    example = random_example(rng)
+    differences, losses = all_constraints(example)
+    weights = svm.train(example)
+    weights = weights + rng.normal(0, 10 ** rng.uniform(-3, 0), weights.shape).astype(np.float32)
+    worst = (losses - differences @ weights.ravel()).argmax()
+    changes = np.linspace(0, 2 * svm.MOST_STEP, 4001)[:, None] * differences[worst]
+    hinges = np.maximum(losses[worst] - (weights.ravel() + changes) @ differences[worst], 0)
+    best = changes[((changes**2).sum(axis=1) / 2 + svm.MOST_STEP * hinges).argmin()]
+    change = svm.passive_aggressive(weights, example) - weights
+    np.testing.assert_allclose(change.ravel(), best, atol=svm.MOST_STEP / 200)
+
+
+def random_layer(rng, count):
+    candidates = np.array([20, 20, 40, 60]) + rng.normal(0, 4, (count, 4))
+    histograms = rng.dirichlet(np.ones(5), count).astype(np.float32)
+    costs = rng.normal(0, 0.1, count)
+    return network.Layer(candidates, costs, histograms, rng.normal(0, 2, 4), rng.uniform(0.5, 4))
+
+
+def equation_2(layers, last_box, path):
+    def move(box, layer, node, always):
+        squared = (((layer.boxes[node] - box - layer.expected) / layer.deviation) ** 2).sum() / 2
+        if squared >= network.REACH**2 and not always:
+            return np.inf
+        return network.SWERVE * min(squared, network.REACH**2)
+
+    total = sum(layer.costs[node] for layer, node in zip(layers, path, strict=True))
+    if last_box is not None:
+        total += move(last_box, layers[0], path[0], path[0] == 0)
+    for (before, m), (layer, n) in pairwise(zip(layers, path, strict=True)):
+        shared = np.minimum(before.histograms[m], layer.histograms[n]).sum()
+        total += network.COLOUR_CHANGE * (1 - shared) + move(before.boxes[m], layer, n, m == n == 0)
+    return total
+
+
+@given(rngs, st.integers(1, 4), st.integers(1, 3), st.booleans())
+def test_the_network_finds_the_cheapest_of_all_paths(rng, frames, count, anchored):
+    layers = [random_layer(rng, count) for _ in range(frames)]
+    last_box = random_layer(rng, 1).boxes[0] if anchored else None
+    extra = rng.normal(0, 0.1, (frames, count)).astype(np.float32)
+    built, totals = network.build_network(layers, last_box), {}
+    for path in product(range(count), repeat=frames):
+        energy = equation_2(layers, last_box, path)
+        assert built.energy(np.array(path)) == pytest.approx(energy, abs=1e-4)
+        totals[path] = energy + extra[range(frames), path].sum()
+    assert np.isfinite(min(totals.values()))
+    assert totals[tuple(built.solve(extra))] == pytest.approx(min(totals.values()), abs=1e-4)
+
+
+def straight_track(frames):
+    return np.array([10.0, 20, 30, 70]) + np.arange(frames)[:, None] * (3, 1, 3, 1)
+
+
+@given(rngs, st.integers(3, 30), st.floats(0.1, 5))
+def test_the_smoother_solves_its_least_squares_problem(rng, frames, stiffness):
+    track = straight_track(frames) + rng.normal(0, 2, (frames, 4))
+    weights = rng.uniform(0.1, 1, frames)
+    bends = stiffness**2 * np.diff(np.eye(frames), 2, axis=0)
+    expected = np.linalg.solve(
+        np.diag(weights) + bends.T @ bends, weights[:, None] * boxes.centre(track)
+    )
+    smoothed = smooth(track, weights, [STILL] * frames, stiffness)
+    np.testing.assert_allclose(boxes.centre(smoothed), expected, atol=1e-6)
+    sizes = boxes.size(track)
+    assert (boxes.size(smoothed) == boxes.size(smoothed).clip(sizes.min(0), sizes.max(0))).all()
+
+
+def test_the_smoother_bridges_unseen_frames_and_keeps_fixed_ones():
+    true, weights = straight_track(20), np.ones(20)
+    track = true.copy()
+    track[8:12] += 15
+    weights[8:12] = 0
+    np.testing.assert_allclose(smooth(track, weights, [STILL] * 20, 2), true, atol=0.5)
+    weights[9] = np.inf
+    np.testing.assert_allclose(smooth(track, weights, [STILL] * 20, 2)[9], track[9], atol=0.01)
+
+
+@given(rngs)
+def test_the_smoother_leaves_the_cameras_jolts_in(rng):
+    cameras = [Camera(rng.uniform(0.95, 1.05), *rng.normal(0, 5, 2)) for _ in range(12)]
+    box = straight_track(1)[0]
+    track = np.array([box := camera.move(box) for camera in cameras])
+    np.testing.assert_allclose(smooth(track, np.ones(12), cameras, 3), track, atol=1e-6)
