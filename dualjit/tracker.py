@@ -26,6 +26,7 @@ from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, prepare_
 from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
 from dualjit.joint.target import World
+from dualjit.limits import MAX_TARGETS
 from dualjit.records import Detections, FrameResult, Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
@@ -86,6 +87,11 @@ class Tracker:
         if not (detector is None or detector == "motion" or callable(detector)):
             raise InputError(f'detector must be "motion", a function or None, not {detector!r}')
         self.config, self.fps = config or Config(), float(fps)
+        if detector == "motion" and not self.config.pixel_background:
+            raise InputError(
+                "the motion detector needs pixel_background, which the paper preset turns off: "
+                "turn it on, or give first boxes or detections"
+            )
         self._detector, self._first_frame = detector, first_frame
         self._roi = None if roi is None else checked_roi(roi)
         self._state = _State(first_frame, None if self._roi is None else self._roi.shape[:2])
@@ -140,6 +146,11 @@ class Tracker:
         image = checked_image(image, self._state.shape, f"frame {self.frame}")
         shape = image.shape[:2]
         keyframes = checked_keyframes(boxes, shape, self.frame)
+        if keyframes and self._targets_after(keyframes) > MAX_TARGETS:
+            raise InputError(
+                f"frame {self.frame}: at most {MAX_TARGETS} targets can be followed at once: "
+                "end some first"
+            )
         if detections is None and callable(self._detector):
             stride = max(round(self.config.detector_seconds * self.fps), 1)
             if (self.frame - self._first_frame) % stride == 0:
@@ -189,6 +200,12 @@ class Tracker:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _targets_after(self, keyframes: list[Keyframe]) -> int:
+        alive = {target.id: True for target in self._state.world.targets if target.confirmed}
+        for given in (*(arrival.keyframes for arrival in self._waiting), keyframes):
+            alive |= {keyframe.id: keyframe.state != "end" for keyframe in given}
+        return sum(alive.values())
 
     def _map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> Iterator[Any]:
         return (self._pool.map if self._pool else map)(function, *arguments)

@@ -80,6 +80,7 @@ class Scout:
             for sighting in sightings:
                 if (
                     sighting.target.detected
+                    and sighting.target in world.targets  # a newcomer may just have taken its id
                     and not sighting.keyframe
                     and (given or not sighting.target.confirmed)
                 ):

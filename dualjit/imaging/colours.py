@@ -42,16 +42,17 @@ def channels(packed: np.ndarray) -> np.ndarray:
     return packed.view(np.uint8).reshape(*packed.shape, packed.itemsize)
 
 
-def quantise(lab: np.ndarray) -> np.ndarray:
-    """The bin of each packed Lab pixel: uint16, of the same shape."""
+def quantise(lab: np.ndarray, gain: float = 1.0) -> np.ndarray:
+    """The bin of each packed Lab pixel, with its lightness divided by `gain`: uint16."""
     codes = np.empty(lab.shape, np.uint16)
-    _quantise(lab.ravel(), _CHROMA_LEVEL, codes.ravel())
+    _quantise(lab.ravel(), round(256 / gain), _CHROMA_LEVEL, codes.ravel())
     return codes
 
 
 @kernel
-def _quantise(lab: np.ndarray, chroma_level: np.ndarray, codes: np.ndarray) -> None:
+def _quantise(lab: np.ndarray, dimming: int, chroma_level: np.ndarray, codes: np.ndarray) -> None:
     for i in range(len(lab)):
         pixel = lab[i]
         a, b = chroma_level[(pixel >> 8) & 255], chroma_level[(pixel >> 16) & 255]
-        codes[i] = ((pixel & 255) * LEVELS // 256 * LEVELS + a) * LEVELS + b
+        light = min((pixel & 255) * dimming >> 8, 255)
+        codes[i] = (light * LEVELS // 256 * LEVELS + a) * LEVELS + b

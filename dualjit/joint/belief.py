@@ -12,7 +12,7 @@ DOUBT_SECONDS = 0.35  # how quickly belief follows what is seen
 HIDDEN_SECONDS = 4.0  # how quickly it fades while nothing is
 POOR_SUPPORT, GOOD_SUPPORT = 0.1, 0.35
 FAINT, PLAIN = 0.08, 0.3
-SEARCH_SECONDS = 5.0  # after which a target that was not seen is given up
+SEARCH_SECONDS = 8.0  # after which a target that was not seen is given up
 LARGEST = 3
 LEAST_INSIDE = 0.45  # of a box that is leaving the image
 

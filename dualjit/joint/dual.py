@@ -18,6 +18,7 @@ STEP = 0.5
 STIFFENING = 0.05
 SPREAD = 3
 REPEL_ROUNDS = 3
+_OUT_OF_REACH = 1e3  # stands for an infinite start cost, which cannot be shared
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Solution(NamedTuple):
 def minimise(
     members: Sequence[Member], crf: Crf, agreement: float, max_iterations: int
 ) -> Solution:
-    multipliers = [-SHARED * member.network.node_costs for member in members]
+    multipliers = [-SHARED * np.minimum(m.network.node_costs, _OUT_OF_REACH) for m in members]
     repulsions = [np.zeros_like(costs) for costs in multipliers]
     best: tuple[float, list[np.ndarray], np.ndarray] | None = None
     energies, disagreements = [], []

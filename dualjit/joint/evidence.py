@@ -13,6 +13,7 @@ from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import CELL, Lattice
 
 # The channels of Evidence.cells, after one for each band.
+STRANGER = 1e-4
 LIKENESS, HIDDEN = BANDS, BANDS + 1
 
 
@@ -50,7 +51,8 @@ def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
     """Paint `neighbours`, given from back to front, over the background."""
     layers = np.empty((4, *patch.codes.shape), np.float32)
     layers[0], layers[3] = patch.background, patch.lab > 0
-    layers[1], layers[2] = patch.obstacle * patch.background, layers[3] - patch.obstacle
+    obstacle = patch.obstacle * layers[3]
+    layers[1], layers[2] = obstacle * patch.background, layers[3] - obstacle
     for box, shape, colours, presence, in_front in neighbours:
         place = patch.grid.locate(np.array([shape.extent(box), box]))
         _paint(patch.codes, colours, shape.claim, place, presence, in_front, layers)
@@ -63,6 +65,7 @@ def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
     _weigh(
         patch.codes,
         colours,
+        np.float32(STRANGER),
         around.behind,
         around.before,
         around.clear,
@@ -128,6 +131,7 @@ def _paint(
 def _weigh(
     codes: np.ndarray,
     colours: np.ndarray,
+    stranger: np.float32,
     behind: np.ndarray,
     before: np.ndarray,
     clear: np.ndarray,
@@ -154,7 +158,9 @@ def _weigh(
                 )
             for band in range(bands):
                 for x in range(columns):
-                    sums[band, x] += (own[band, x] - back[x]) / (own[band, x] + back[x] + doubt[x])
+                    sums[band, x] += (own[band, x] - back[x]) / (
+                        own[band, x] + back[x] + doubt[x] + stranger
+                    )
                     best[x] += own[band, x]
             for x in range(columns):
                 mean = best[x] / np.float32(bands)

@@ -87,6 +87,7 @@ class ForwardPass:
             sighting.depth, target.probes = stage.targets.index(target), sighting.probes()
             course = self.courses.setdefault(target, Course(last_boxes.get(target, sighting.box)))
             course.sightings.append(sighting)
+        world.underway = True
         return sightings
 
     def _predict(self, target: Target, frame: Frame) -> None:

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from dualjit import boxes
-from dualjit.errors import InputError
 from dualjit.imaging.colours import channels
 from dualjit.joint.evidence import silhouette
 from dualjit.joint.learning import ANCHOR_VIEW, learn_colours
@@ -16,7 +15,7 @@ from dualjit.joint.shape import Shape
 from dualjit.joint.sighting import Sighting, View
 from dualjit.joint.stage import Stage
 from dualjit.joint.target import PERSON_ASPECT, Target, World
-from dualjit.limits import MAX_TARGETS
+from dualjit.limits import MAX_ID
 from dualjit.records import Keyframe
 from dualjit.segmentation.colour_model import TargetColours
 from dualjit.segmentation.grabcut import grabcut
@@ -41,8 +40,6 @@ _REMEMBERED = 50  # first boxes
 
 def admit(world: World, keyframes: Sequence[Keyframe]) -> list[Target]:
     """Add new targets. They are walkers if upright boxes are the rule in this scene."""
-    if len(world.targets) + len(keyframes) > MAX_TARGETS:
-        raise InputError(f"at most {MAX_TARGETS} targets can be followed at once: end some first")
     given = np.array([keyframe.box for keyframe in keyframes], float).reshape(-1, 4)
     aspects = np.divide(*boxes.size(given).T)
     world.aspects = np.concatenate([world.aspects, aspects])[-_REMEMBERED:]
@@ -60,7 +57,7 @@ def admit(world: World, keyframes: Sequence[Keyframe]) -> list[Target]:
             )
         )
     world.targets += targets
-    world.next_id = max([world.next_id, *(keyframe.id + 1 for keyframe in keyframes)])
+    world.next_id = max([world.next_id, *(k.id + 1 for k in keyframes if k.id < MAX_ID // 2)])
     return targets
 
 
@@ -75,7 +72,7 @@ def pin(stage: Stage, target: Target, keyframe: Keyframe, *, new: bool) -> tuple
     fresh = new or bool(boxes.iou(box, target.motion.box) < STRAYED)
 
     start = Motion.start(_usual_box(stage.world, box) if target.walker else box, target.walker)
-    if new and stage.frame.number > 0:
+    if new and stage.world.underway:
         start = replace(start, velocity=np.array([inwards * ENTRY_SPEED * height, 0, 0, 0]))
     variance = np.minimum(start.pose_variance, target.motion.pose_variance)
     target.motion = start if fresh else target.motion.correct(pose_of(start.box), variance)

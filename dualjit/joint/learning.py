@@ -23,8 +23,9 @@ ANCHOR_VIEW = 0.6  # the visibility that a view needs to go into the anchor
 APPEARANCE_SECONDS = 3.0  # how long the SVM remembers what it learned since its anchor
 LEANING, MISFITS = 0.5, 3
 CORE = 0.4  # colours are learned only where the shape prior is above this
-SOLID = 0.75  # the shape prior from which a point is expected to show the target
-PASSED = 0.6  # the IoU with its last lesson below which a target has moved on
+OBSTACLE_SECONDS = 0.3  # between two looks for obstacles
+OBSTACLE_CLARITY = 0.3
+ENCLOSING = 3  # samples of the target, above and below an obstacle
 ALONE = 0.62  # a pixel teaches nothing if another target is likelier than 1 - this to be there
 OWN_HEIGHT_RATE = 0.3  # per second, where a keyframe counts 1
 SCENE_HEIGHT_RATE = 0.5
@@ -112,15 +113,14 @@ def learn_heights(world: World, sightings: Sequence[Sighting], seconds: float) -
 
 
 def learn_obstacles(world: World, sightings: Sequence[Sighting], seconds: float) -> None:
-    """Let one target that moves in plain sight show what stands in front of it."""
-    last = None
-    for sighting in sightings:
+    """Scenery that stays in view between a target's head and its feet stands in front of it."""
+    for sighting in sightings[:: max(round(OBSTACLE_SECONDS / seconds), 1)]:
         view, box = sighting.view, sighting.box
-        if last is not None and boxes.iou(box, last) < PASSED:
-            if sighting.clarity > 0.7 and sighting.belief > SURE and view.frame.camera == STILL:
-                expected = (silhouette(view.patch, box, sighting.target.shape) > SOLID) & (
-                    view.around.alone > ALONE
-                )
-                world.background.learn_obstacles(view.frame, view.patch, expected, box)
-            last = box
-        last = box if last is None else last
+        if sighting.clarity > OBSTACLE_CLARITY and view.frame.camera == STILL:
+            inside = (silhouette(view.patch, box, sighting.shape) > 0.3) & (
+                view.around.alone > ALONE
+            )
+            own = inside & ~view.patch.unchanged
+            above = own.cumsum(axis=0, dtype=np.int16)
+            between = inside & (above > ENCLOSING) & (above[-1] - above > ENCLOSING)
+            world.background.learn_obstacles(view.frame, view.patch, between, box)

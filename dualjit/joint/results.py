@@ -20,6 +20,7 @@ from dualjit.records import FrameResult, Mask
 from dualjit.tracking.smoothing import smooth
 
 SEEN = 0.5  # the clarity from which a target counts as in sight
+JUMP = 0.3  # the IoU with the box before, below which a keyframe is not smoothed into
 CONTEXT = 3  # released frames that the smoother joins on to
 WALKER_STIFFNESS, FREE_STIFFNESS = 0.08, 0.02  # seconds over which a track is smoothed
 
@@ -128,6 +129,9 @@ class Ledger:
             end = max(min([end, *missing_since]), end - patience, self.released)
         for stretch in stretches if config.hindsight_seconds else ():
             self._settle(stretch, end, fps, ended=len(self.pages) - 1 not in stretch)
+        for page in self.pages[self.released : end] if config.mode == "seg" else ():
+            for row in page.rows:
+                row.box = row.box if row.mask is None or row.fixed else row.mask.box
         results = [page.result(shape) for page in self.pages[self.released : end]]
         for page in self.pages[self.released : end]:
             for row in page.rows:
@@ -154,13 +158,17 @@ class Ledger:
 
 
 def _unbroken(track: dict[int, Row]) -> list[dict[int, Row]]:
-    """An id's runs of consecutive frames: a keyframe can start it again after it has ended."""
+    """An id's runs of consecutive frames. A keyframe can start it again, or move it elsewhere."""
     stretches: list[dict[int, Row]] = []
     for t, row in track.items():
-        if t - 1 not in track:
+        if t - 1 not in track or _jumps(track[t - 1], row):
             stretches.append({})
         stretches[-1][t] = row
     return stretches
+
+
+def _jumps(before: Row, row: Row) -> bool:
+    return row.given is not None and before.seen and boxes.iou(before.box, row.box) < JUMP
 
 
 def _last_seen(stretch: dict[int, Row]) -> int:

@@ -11,9 +11,8 @@ NEAR = 0.3  # delta, in units of the target's size
 
 def crowded(tracks: Sequence[np.ndarray], first_frames: Sequence[int]) -> list[np.ndarray]:
     """For each of `tracks` (T, 4), the frames in which its box lies within delta of another's."""
-    spans = [
-        slice(first, first + len(track)) for track, first in zip(tracks, first_frames, strict=True)
-    ]
+    starts = np.subtract(first_frames, min(first_frames))
+    spans = [slice(start, start + len(track)) for track, start in zip(tracks, starts, strict=True)]
     centres = np.full((len(tracks), max(span.stop for span in spans), 2), np.nan)
     for own, span, track in zip(centres, spans, tracks, strict=True):
         own[span] = boxes.centre(track)

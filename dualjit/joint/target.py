@@ -52,6 +52,7 @@ class World:
     """Width over height of the latest first boxes."""
     targets: list[Target] = field(default_factory=list)
     next_id: int = 1
+    underway: bool = False  # past the first frame
 
     @property
     def upright(self) -> bool:

@@ -58,6 +58,7 @@ class Background:
     def from_views(cls, views: Sequence[np.ndarray]) -> "Background":
         """The median of packed RGB images, trusted as far as they agree with it."""
         background = cls.unknown(views[0].shape)
+        views = views[:: len(views) // 256 + 1]  # the median counts in bytes
         stack = np.stack([to_lab(view) for view in views])
         median = np.empty_like(views[0])
         _median(channels(stack).reshape(len(views), len(median), -1), median.view(np.uint8))
@@ -81,7 +82,7 @@ class Background:
     def patch(self, frame: Frame, window: Grid, camera: Camera) -> Patch:
         """Read `window` of `frame`; `camera` is the motion since the background last learned."""
         lab = frame.lab(window)
-        codes = quantise(lab)
+        codes = quantise(lab, frame.gain)
         models = resample(self.pixels, frame.grid, camera.undo(window))
         probability, familiar, obstacle = np.empty((3, *window.shape), np.float32)
         unchanged = np.empty(window.shape, bool)
@@ -142,7 +143,8 @@ class Background:
             count = _SCENE_SAMPLES // (2 * len(near) if samples else 2)
             stride = max(int(np.sqrt(free[region].size / max(count, 1))), 1)
             samples.append(frame.rgb[region][::stride, ::stride][free[region][::stride, ::stride]])
-        self.colours.learn(quantise(to_lab(thin(np.concatenate(samples), _SCENE_SAMPLES)[None]))[0])
+        lab = to_lab(thin(np.concatenate(samples), _SCENE_SAMPLES)[None])
+        self.colours.learn(quantise(lab, frame.gain)[0])
 
 
 def _surroundings(image: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from dualjit import boxes
 from dualjit.imaging.flow import Camera
 
 LEAST_WEIGHT = 0.003
+MOST_STIFFNESS = 20.0  # frames; beyond it, rounding errors outweigh the boxes
 SIZE_STIFFNESS = 2.0  # relative to that of the position
 
 
@@ -24,7 +25,7 @@ def smooth(
         return track
     total = np.array(list(accumulate(cameras, Camera.then)))
     zoom, shift = total[:, :1], total[:, 1:]
-    weights = weights.clip(LEAST_WEIGHT, 1e6)
+    weights, stiffness = weights.clip(LEAST_WEIGHT, 1e6), min(stiffness, MOST_STIFFNESS)
     centres = _whittaker((boxes.centre(track) - shift) / zoom, weights, (1, -2, 1), stiffness)
     sizes = _whittaker(
         np.log(boxes.size(track) / zoom), weights, (1, -1), SIZE_STIFFNESS * stiffness
