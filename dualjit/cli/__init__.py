@@ -56,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     gc.set_threshold(50_000)  # or importing Numba and SciPy sets off hundreds of idle collections
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack a file name's letters

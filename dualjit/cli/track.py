@@ -1,5 +1,6 @@
 """`dualjit track`."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -95,6 +96,8 @@ def track(
 
     if resume and overwrite:
         raise InputError("give --resume or --overwrite, not both")
+    if quiet:
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     settings = {"mode": mode and mode.value, "count": count, "reidentify": reidentify}
     start, stop = frame_range(frames)
     job = Job(

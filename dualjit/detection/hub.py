@@ -1,7 +1,9 @@
 """An object detector from the Hugging Face hub or a local folder. It needs the extra `detect`."""
 
+import re
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from dualjit.records import Detections
 _CONFIDENT_SOFTMAX, _CONFIDENT_SIGMOID = 0.9, 0.5
 _DUPLICATE_IOU = 0.7
 _UNUSED_CLASS = "N/A"  # the gaps in COCO's numbering
+_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
 class HubDetector:
@@ -26,6 +29,8 @@ class HubDetector:
     def __init__(
         self, model: str, classes: Sequence[str] | None = None, threads: int | None = None
     ) -> None:
+        if not (_HUB_NAME.fullmatch(model) or Path(model).is_dir()):
+            raise InputError(f"{model} is neither a folder nor a hub model's name, OWNER/NAME")
         if not all(map(find_spec, ("torch", "timm", "transformers"))):
             raise missing_extra(f"the detector hf:{model}", "detect")
         import torch

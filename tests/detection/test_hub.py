@@ -71,6 +71,11 @@ def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
         HubDetector(DETR, None)
 
 
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(InputError, match="absent is neither a folder nor"):
+        HubDetector(str(tmp_path / "absent"), None)
+
+
 def test_a_box_is_dropped_only_for_a_better_one_that_is_kept():
     chain = np.array([[left, 0, left + 100, 100] for left in (0, 12, 24)], float)
     assert _without_duplicates(chain, [0, 1, 2]) == [0, 2]
