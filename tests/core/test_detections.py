@@ -5,7 +5,7 @@ import pytest
 
 from dualjit import Config, Detections, InputError, Tracker, boxes
 from dualjit.evaluation import score
-from dualjit.scenes import Figure, arena, street
+from dualjit.scenes import arena, street
 from tests.core.driving import (
     BLUE,
     FPS,

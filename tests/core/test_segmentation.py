@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dualjit.imaging.colours import channels, to_lab
+from dualjit.imaging.colours import channels, pack, to_lab
 from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import prepare_frame
 from dualjit.imaging.grid import Grid, resample
@@ -54,8 +54,10 @@ def colours_of(background):
 def test_the_background_is_the_median_of_its_views(count):
     rng = np.random.default_rng(count)
     images = rng.integers(-6, 7, (count, 9, 13, 3)) + np.array([90, 140, 120])
-    views = [to_lab(image.astype(np.uint8)) for image in images]
-    expected = np.sort(channels(np.array(views))[..., :3], axis=0)[count // 2]
+    views = [pack(image.astype(np.uint8)) for image in images]
+    expected = np.sort(channels(np.array([to_lab(view) for view in views]))[..., :3], axis=0)[
+        count // 2
+    ]
     np.testing.assert_array_equal(colours_of(Background.from_views(views)), expected)
 
 
@@ -65,8 +67,8 @@ def test_passers_by_leave_no_ghost_in_the_background(count):
     images = np.array([empty] * count)
     for frame, image in enumerate(images):
         image[5:15, 8 * (frame % 5) :][:, :8] = 20
-    background = Background.from_views([to_lab(image) for image in images])
-    np.testing.assert_array_equal(colours_of(background), channels(to_lab(empty))[..., :3])
+    background = Background.from_views([pack(image) for image in images])
+    np.testing.assert_array_equal(colours_of(background), channels(to_lab(pack(empty)))[..., :3])
 
 
 def random_frame(rng):
