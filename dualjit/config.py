@@ -16,12 +16,16 @@ ADDITIONS = (
     "motion_model",
     "anchoring",
     "pixel_boundaries",
+    "obstacles",
+    "flow_velocity",
+    "free_outline",
 )
 """The switches for what we add to the paper."""
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": dict.fromkeys(ADDITIONS, False) | {"spatial_smoothness": 1, "temporal_smoothness": 5},
+    "paper": dict.fromkeys(ADDITIONS, False)
+    | {"spatial_smoothness": 1, "temporal_smoothness": 5, "hindsight_seconds": 0},
 }
 
 

@@ -210,9 +210,6 @@ class Tracker:
     def _map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> Iterator[Any]:
         return (self._pool.map if self._pool else map)(function, *arguments)
 
-    def _spread(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
-        return list(self._map(function, *arguments))
-
     def _solve(self) -> None:
         state, arrivals, self._waiting = self._state, self._waiting, []
         numbered = enumerate(arrivals, state.frame)
@@ -226,7 +223,7 @@ class Tracker:
             1 / self.fps,
             self.config,
             scout,
-            self._spread,
+            self._map,
         )
         for trial, confirmed in scout.renamed.items():
             state.ledger.rename(trial, confirmed)
@@ -252,8 +249,10 @@ class Tracker:
         smallest = geometry.area(np.array(given).reshape(-1, 4)).min(initial=np.inf) ** 0.5
         halvings = state.halvings = min(state.halvings, halvings_for(shape, smallest))
         numbers = range(state.frame, state.frame + len(arrivals))
-        frames = self._spread(
-            lambda n, a: prepare_frame(n, a.image, halvings, self._roi), numbers, arrivals
+        frames = list(
+            self._map(
+                lambda n, a: prepare_frame(n, a.image, halvings, self._roi), numbers, arrivals
+            )
         )
 
         def add_motion(frame: Frame, before: np.ndarray) -> Frame:

@@ -30,7 +30,7 @@ COVERED = 0.6  # a detection that lies this much in a target's box is no new obj
 DOUBT_SECONDS, GIVE_UP_SECONDS = 0.5, 1.5  # in plain view, but undetected
 OF_MEDIAN, OF_TOP = 0.55, 0.25  # a confident score, as a share of the median and 90th percentile
 MOTION_SECONDS = 0.1  # between two looks of the motion detector
-SHAKY_SECONDS = 1.0
+SHAKY_SECONDS = 1.0  # of camera motion, after which the user is told
 _SCORES = 500
 
 
@@ -59,7 +59,7 @@ class Scout:
     _matched: dict[Target, int] = field(default_factory=dict)
 
     def assign(self, stage: Stage) -> dict[Target, np.ndarray]:
-        self._before, self._matched = stage.targets, {}
+        self._before, self._matched = list(stage.world.targets), {}
         self._found = self.detections.get(stage.frame.number)
         if self._found is None:
             return {}
@@ -116,7 +116,11 @@ class Scout:
         ):
             return None
         found = detect_motion(
-            stage, np.array([s.box for s in present if s.target.confirmed]).reshape(-1, 4)
+            stage,
+            np.array(
+                [s.box for s in present if s.target.confirmed]
+                + [t.motion.box for t in world.departing]
+            ).reshape(-1, 4),
         )
         trials = [s for s in present if not s.target.confirmed]
         self._match(
@@ -177,6 +181,7 @@ class Scout:
     ) -> list[Keyframe]:
         taken = [s.box for s in present if s.clarity > 0.5]
         used = {self._matched[s.target] for s in present if s.detected}
+        taken += [target.motion.box for target in stage.world.departing]
         starts: list[Keyframe] = []
         for i in np.argsort(-found.scores, kind="stable").tolist():
             box, others = found.boxes[i], np.array(taken).reshape(-1, 4)

@@ -5,15 +5,19 @@ import math
 import numpy as np
 
 from dualjit import boxes
+from dualjit.imaging.flow import STILL
+from dualjit.imaging.frame import Frame
 from dualjit.joint.target import Target
 
 LOST = 0.25  # below this belief a target is sought, but not reported
 DOUBT_SECONDS = 0.35  # how quickly belief follows what is seen
 HIDDEN_SECONDS = 4.0  # how quickly it fades while nothing is
-POOR_SUPPORT, GOOD_SUPPORT = 0.1, 0.35
-FAINT, PLAIN = 0.08, 0.3
-SEARCH_SECONDS = 8.0  # after which a target that was not seen is given up
-LARGEST = 3
+POOR_SUPPORT, GOOD_SUPPORT = 0.1, 0.35  # for a belief of 0 and of 1
+FAINT, PLAIN = 0.08, 0.3  # the share of its silhouette that shows its colours
+SEARCH_SECONDS = 8.0  # after which a target that stood still and was not seen is given up
+HASTE = 1.5  # how much sooner for each size per second of speed, or if the camera moves
+LARGEST = 3  # times the image's longer side
+EXIT_SPEED = 0.45  # sizes per second: a slower box may only have drifted to the border
 LEAST_INSIDE = 0.45  # of a box that is leaving the image
 
 
@@ -31,18 +35,28 @@ def weigh_sighting(target: Target, visibility: float, support: float, seconds: f
     target.unseen_seconds = 0.0 if seen else target.unseen_seconds + seconds
 
 
-def is_gone(target: Target, box: np.ndarray, shape: tuple[int, int]) -> bool:
-    """It has left across the border, or has been sought for too long."""
+def share_inside(box: np.ndarray, shape: tuple[int, int]) -> float:
+    """How much of the box's width or height, whichever is less, the image has room for and holds."""
     left, top, right, bottom = box.tolist()
-    if left >= 0 and top >= 0 and right <= shape[1] and bottom <= shape[0]:
-        return target.unseen_seconds > SEARCH_SECONDS
-    cut = boxes.clip(box, shape)
-    inside = (boxes.size(cut) / np.minimum(boxes.size(box), shape[::-1])).min()
-    outwards = float((boxes.centre(box) - boxes.centre(cut)) @ target.motion.velocity[:2]) > 0
-    leaving = target.walker and inside < LEAST_INSIDE and outwards and target.unseen_seconds < 0.3
-    return (
-        leaving
-        or inside < 0.05
-        or (boxes.size(box) > LARGEST * max(shape)).any()
-        or target.unseen_seconds > SEARCH_SECONDS
-    )
+    height, width = shape
+    across = (min(right, width) - max(left, 0)) / min(right - left, width)
+    return min(across, (min(bottom, height) - max(top, 0)) / min(bottom - top, height))
+
+
+def is_leaving(target: Target, shape: tuple[int, int]) -> bool:
+    """It is seen to walk out across the border."""
+    box = target.motion.box
+    if not target.walker or target.unseen_seconds > 0.3 or share_inside(box, shape) > LEAST_INSIDE:
+        return False
+    outwards = boxes.centre(box) - boxes.centre(boxes.clip(box, shape))
+    speed = outwards @ target.motion.velocity[:2] / (np.linalg.norm(outwards) + 1e-9)
+    return bool(speed > EXIT_SPEED * np.sqrt(boxes.area(box)))
+
+
+def is_gone(target: Target, frame: Frame) -> bool:
+    """It is outside the image, has outgrown it, or has been sought for too long."""
+    box, motion = target.motion.box, target.motion
+    outgrown = max(box[2] - box[0], box[3] - box[1]) > LARGEST * max(frame.shape)
+    speed = math.hypot(*motion.velocity[:2].tolist()) / math.exp(motion.pose[2])
+    patience = SEARCH_SECONDS / (1 + HASTE * (speed + (frame.camera != STILL)))
+    return outgrown or share_inside(box, frame.shape) < 0.05 or target.unseen_seconds > patience

@@ -14,10 +14,11 @@ from dualjit.segmentation.crf import Crf
 from dualjit.tracking.network import Network
 
 SHARED = 0.5  # of c_n, which the first multipliers hand to h so that both sides start close
-STEP = 0.5
-STIFFENING = 0.05
-SPREAD = 3
-REPEL_ROUNDS = 3
+STEP = 0.5  # times the paper's 1 / (10 + t), in units of Eq. 2
+STIFFENING = 0.05  # per iteration: h's preference for g's boxes, which breaks ties
+SPREAD = 3  # the power of the IoU by which a step reaches neighbouring candidates
+REPEL_ROUNDS = 3  # iterations that Eq. 12 alone can ask for
+TRESPASS = 0.1  # in units of Eq. 2, for each box that breaks the spatial constraint
 _OUT_OF_REACH = 1e3  # stands for an infinite start cost, which cannot be shared
 
 
@@ -48,6 +49,7 @@ def minimise(
     labels, fitted = None, None
     for iteration in range(max_iterations):
         tracked = solve_g(members, multipliers, repulsions)
+        # As in an augmented Lagrangian, so that two equally good boxes do not alternate for ever.
         pulls = [
             own + STIFFENING * iteration * _spread(m.network, path, slice(None))
             if iteration
@@ -58,7 +60,10 @@ def minimise(
 
         # The best tracks for these labels: a point of the original problem, agreed or not.
         paths = solve_g(members, box_costs, repulsions)
-        energies.append(energy(members, crf, paths, labels, box_costs))
+        # Eq. 12 has its price here too, or the track that it has just pushed off would still win.
+        trespasses = _trespasses(members, paths, labels)
+        fine = TRESPASS * sum(m.scale * t.sum() for m, t in zip(members, trespasses, strict=True))
+        energies.append(energy(members, crf, paths, labels, box_costs) + float(fine))
         if best is None or energies[-1] < best[0]:
             best = energies[-1], paths, labels
 
@@ -152,14 +157,22 @@ def _repel(
     repulsions: Sequence[np.ndarray],
     step: float,
 ) -> bool:
-    """Raise gamma for boxes that are next to another and hold no pixel of their own target."""
-    tracks = [member.network.along(path) for member, path in zip(members, tracked, strict=True)]
+    """Raise gamma for the boxes that break the spatial constraint."""
+    trespasses = _trespasses(members, tracked, labels)
+    for member, path, frames, own in zip(members, tracked, trespasses, repulsions, strict=True):
+        if frames.any():
+            own[frames] += step * _spread(member.network, path, frames)
+    return any(frames.any() for frames in trespasses)
+
+
+def _trespasses(
+    members: Sequence[Member], paths: Sequence[np.ndarray], labels: np.ndarray
+) -> list[np.ndarray]:
+    """The frames in which each box is next to another and holds no pixel of its own target."""
+    tracks = [member.network.along(path) for member, path in zip(members, paths, strict=True)]
     near = crowded(tracks, [member.first_frame for member in members])
-    raised = False
-    for member, path, frames, own in zip(members, tracked, near, repulsions, strict=True):
+    for member, path, frames in zip(members, paths, near, strict=True):
         frames &= ~member.hidden
         if frames.any():
             frames &= ~member.coupling.holds_pixels(labels, path)
-            own[frames] += step * _spread(member.network, path, frames)
-            raised |= bool(frames.any())
-    return raised
+    return near

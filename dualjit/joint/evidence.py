@@ -13,7 +13,8 @@ from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import CELL, Lattice
 
 # The channels of Evidence.cells, after one for each band.
-STRANGER = 1e-4
+RIM = 0.5  # how much the target's colours all round a box count against it
+STRANGER = 1e-4  # a colour that is rarer than this on the target is no evidence for it
 LIKENESS, HIDDEN = BANDS, BANDS + 1
 
 
@@ -44,7 +45,8 @@ class Evidence(NamedTuple):
         under = lattice.under(self.cells, row, column)
         visible = 1 - float(np.vdot(shape.mean, under[..., HIDDEN]) / shape.mean.sum())
         matching = np.maximum(under[..., :BANDS], 0)
-        return max(visible, 0.0), float(np.vdot(shape.weights, matching)) / max(visible, 0.05)
+        inside, around = np.vdot(shape.weights, matching), np.vdot(shape.rim, matching)
+        return max(visible, 0.0), float(inside / max(visible, 0.05) - RIM * around)
 
 
 def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:

@@ -9,7 +9,7 @@ import numpy as np
 from dualjit.config import Config
 from dualjit.imaging.flow import STILL, Camera
 from dualjit.imaging.frame import Frame
-from dualjit.joint.belief import is_gone
+from dualjit.joint.belief import is_gone, is_leaving
 from dualjit.joint.keyframes import admit, pin, sight_keyframe
 from dualjit.joint.search import search
 from dualjit.joint.sighting import Sighting
@@ -17,7 +17,8 @@ from dualjit.joint.stage import Stage
 from dualjit.joint.target import Target, World
 from dualjit.records import Keyframe
 
-LEAST_PROBES = 10
+LEAST_PROBES = 10  # points of a target, for its flow to be read
+DEPARTURE_SECONDS = 0.8
 
 
 class Scout(Protocol):
@@ -61,10 +62,12 @@ class ForwardPass:
         stage = Stage(world, self.config, self.seconds, frame, self.camera)
         ended = {keyframe.id for keyframe in keyframes if keyframe.state == "end"}
         world.targets = [target for target in world.targets if target.id not in ended]
+        given = {keyframe.id for keyframe in keyframes}
+        world.departing = [target for target in world.departing if target.id not in given]
         last_boxes = {target: target.motion.box for target in world.targets}
-        for target in world.targets:
+        for target in world.targets + world.departing:
             self._predict(target, frame)
-        stage.arrange({target: target.motion.box for target in world.targets})
+        stage.arrange({target: target.motion.box for target in world.targets + world.departing})
         pinned = self._pin(stage, [k for k in keyframes if k.id not in ended])
 
         detections, sightings = self.scout.assign(stage), []
@@ -72,13 +75,14 @@ class ForwardPass:
             if target in pinned:
                 sightings.append(sight_keyframe(stage, target, *pinned[target]))
                 continue
+            if target in world.departing:
+                target.unseen_seconds += self.seconds
+                continue
             sighting = search(stage, target, last_boxes[target], detections.get(target))
             stage.place_of(target)[:] = sighting.box
-            if self.config.count is None and is_gone(target, sighting.box, frame.shape):
-                target.belief = 0.0
-                world.targets.remove(target)
-            else:
+            if self.config.count is not None or not self._ends(target, frame):
                 sightings.append(sighting)
+        world.departing = [t for t in world.departing if t.unseen_seconds < DEPARTURE_SECONDS]
         born = self._pin(stage, self.scout.review(stage, sightings))
         sightings += [sight_keyframe(stage, target, *start) for target, start in born.items()]
 
@@ -89,6 +93,16 @@ class ForwardPass:
             course.sightings.append(sighting)
         world.underway = True
         return sightings
+
+    def _ends(self, target: Target, frame: Frame) -> bool:
+        if is_gone(target, frame):
+            target.belief = 0.0
+        elif is_leaving(target, frame.shape):
+            self.world.departing.append(target)
+        else:
+            return False
+        self.world.targets.remove(target)
+        return True
 
     def _predict(self, target: Target, frame: Frame) -> None:
         motion = target.motion

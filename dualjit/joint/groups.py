@@ -23,7 +23,7 @@ TRACK_WEIGHT = 2.5  # a unit of Eq. 2, per sample of the target's box
 LEAST_MASK = 0.04  # of the box: a smaller mask is more often noise than a glimpse
 MARGIN = 0.15  # around the likely candidates, in units of the target's size
 LIKELY = 0.15  # candidates whose cost is within this of the best widen the window
-HIDDEN = 0.5
+HIDDEN = 0.5  # the visibility below which a target is exempt from Eq. 12
 
 
 @dataclass

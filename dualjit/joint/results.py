@@ -33,6 +33,7 @@ class Row:
     given: np.ndarray | None  # the keyframe's box, which is reported as it came
     mask: Mask | None
     belief: float
+    confidence: float
     visibility: float
     clarity: float
     walker: bool
@@ -50,6 +51,7 @@ class Row:
             None if keyframe is None or keyframe.id < 0 else np.array(keyframe.box),
             sighting.mask,
             sighting.belief,
+            sighting.confidence,
             sighting.visibility,
             sighting.clarity,
             target.walker,
@@ -88,7 +90,7 @@ class Page:
                 ),
                 shape,
             ),
-            np.array([row.belief for row in shown], float),
+            np.array([row.confidence for row in shown], float),
             np.array([row.visibility for row in shown], float),
             tuple(row.mask for row in shown),
             tuple(row.name for row in shown),

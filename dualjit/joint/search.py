@@ -21,12 +21,12 @@ from dualjit.tracking.svm import Appearance
 
 NATS = 42.0  # what a unit of candidate cost is worth in a frame of a tenth of a second
 SVM_WEIGHT = 0.2  # against the pixels' evidence
-MOVING_SVM_WEIGHT = 1.1
-DETECTION_WEIGHT = 0.3
+MOVING_SVM_WEIGHT = 1.1  # when the camera moves, and the background says less
+DETECTION_WEIGHT = 0.3  # of the IoU with a detection
 SHARPEST = (0.05, 0.05, 0.04, 0.05)  # the least error of a pose measured in full view
 DETECTION_ERROR = (0.15, 0.12, 0.08, 0.1)
 OUTLINE_ERROR = (0.1, 0.1, 0.05, 0.05)
-CROWDING = 3.0
+CROWDING = 3.0  # how much less an outline is trusted where others overlap it
 SAME_OBJECT = 0.4  # the IoU from which a detection confirms a box
 SHIFT = 0.7  # how far a hidden target's box leans towards a place where it could be hiding
 

@@ -1,13 +1,13 @@
 """One segment from start to end: forward pass, tiles, dual decomposition, masks, learning."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
 
-from dualjit import boxes
 from dualjit.config import Config
 from dualjit.imaging.flow import STILL, Camera
 from dualjit.imaging.frame import Frame
@@ -26,15 +26,16 @@ from dualjit.joint.learning import learn_heights, learn_obstacles, learn_target
 from dualjit.joint.sighting import Sighting
 from dualjit.joint.target import World
 from dualjit.records import Keyframe, SegmentReport
+from dualjit.segmentation.background import Background
 from dualjit.segmentation.crf import pairwise_terms
 from dualjit.segmentation.tiles import Tile, build_tile, plan_tiles
 from dualjit.tracking.motion import pose_of
 
-FOLLOW = 0.5
+FOLLOW = 0.5  # the share of the solver's correction that the motion model takes on
 LOOK_FRAMES = 5  # the background learns from every fifth frame
 
-Spread = Callable[..., list[Any]]
-"""`spread(function, *iterables)` is `list(map(...))`, perhaps on several threads."""
+Spread = Callable[..., Iterator[Any]]
+"""`map`, or a thread pool's, which starts on its work at once."""
 
 
 def solve_segment(
@@ -59,69 +60,92 @@ def solve_segment(
         cameras.append(forward.camera)
     courses = [course for course in forward.courses.values() if course.sightings]
 
-    if config.mode == "track":
-        spread(_track_alone, courses)
-        report = SegmentReport(1, True, 0.0, 0.0, (0,))
-    else:
-        report = _segment(world, frames, cameras, sightings, courses, config, spread)
+    tiles = (
+        [] if config.mode == "track" else _cut(world, frames, cameras, sightings, courses, spread)
+    )
 
+    # The background has been read for the last time, so it can learn while the solver runs.
+    kept = {course.target for course in courses if course.target.confirmed} | set(world.targets)
+    occupied = [
+        np.array([s.box for s in present if s.belief > LOST and s.target in kept]).reshape(-1, 4)
+        for present in sightings
+    ]
+    learning = spread(
+        partial(_learn_background, world.background, frames, seconds, config), [occupied]
+    )
+    if config.mode == "track":
+        report = _track_alone(courses)
+    else:
+        report = _solve(tiles, courses, config, spread)
+        for present in sightings:
+            impose_drawings(present)
+    next(learning)
+
+    list(
+        spread(
+            partial(learn_target, seconds=seconds, config=config), [c.sightings for c in courses]
+        )
+    )
     for course in courses:
         _refilter(course)
         learn_heights(world, course.sightings, seconds)
         if config.obstacles:
             learn_obstacles(world, course.sightings, seconds)
-    lessons = [lambda c=course: learn_target(c.sightings, seconds, config) for course in courses]
-    spread(
-        lambda lesson: lesson(),
-        [lambda: _learn_background(world, frames, sightings, seconds, config), *lessons],
-    )
     return frames, sightings, report
 
 
-def _track_alone(course: Course) -> None:
-    network = network_of(course)
-    follow(course, network, network.solve(np.zeros_like(network.node_costs)))
+def _track_alone(courses: Sequence[Course]) -> SegmentReport:
+    for course in courses:
+        network = network_of(course)
+        follow(course, network, network.solve(np.zeros_like(network.node_costs)))
+    return _merge([])
 
 
-def _segment(
+def _cut(
     world: World,
     frames: Sequence[Frame],
     cameras: Sequence[Camera],
     sightings: Sequence[Sequence[Sighting]],
     courses: Sequence[Course],
-    config: Config,
     spread: Spread,
-) -> SegmentReport:
-    number_of = {course.target: number for number, course in enumerate(courses)}
-    failed = {t for t in number_of if not t.confirmed and t not in world.targets}
+) -> list[list[Tile]]:
+    """Each frame's tiles. A guest's number is its place among the `courses`."""
+    number_of = {
+        c.target: n
+        for n, c in enumerate(courses)
+        if c.target.confirmed or c.target in world.targets
+    }
 
     def cut(
         frame: Frame, following: Frame | None, camera: Camera, present: Iterable[Sighting]
     ) -> list[Tile]:
-        guests = [
-            guest
-            for s in present
-            if s.target not in failed and (guest := guest_of(number_of[s.target], s))
-        ]
+        guests = [guest_of(number_of[s.target], s) for s in present if s.target in number_of]
         return [
             build_tile(frame, world.background.patch(frame, grid, camera), members, following)
-            for grid, members in plan_tiles(frame, guests)
+            for grid, members in plan_tiles(frame, [guest for guest in guests if guest])
         ]
 
-    by_frame = spread(cut, frames, [*frames[1:], None], cameras, sightings)
+    return list(spread(cut, frames, [*frames[1:], None], cameras, sightings))
+
+
+def _solve(
+    by_frame: Sequence[list[Tile]], courses: Sequence[Course], config: Config, spread: Spread
+) -> SegmentReport:
     tiles = list(chain(*by_frame))
     later = [after for own, after in zip_longest(by_frame, by_frame[1:], fillvalue=[]) for _ in own]
-    weights = config.spatial_smoothness, config.temporal_smoothness
-    edges = spread(lambda tile, after: pairwise_terms(tile, after, *weights), tiles, later)
-    groups = form_groups(courses, tiles, edges)
-    solved = spread(lambda group: solve_group(group, config), groups)
-    spread(
-        lambda tile, owners: draw_masks(tile, owners, courses, config),
-        chain(*(group.tiles for group in groups)),
-        chain(*(owners for owners, _ in solved)),
+    connect = partial(
+        pairwise_terms, spatial=config.spatial_smoothness, temporal=config.temporal_smoothness
     )
-    for present in sightings:
-        impose_drawings(present)
+    groups = form_groups(courses, tiles, list(spread(connect, tiles, later)))
+    solved = list(spread(partial(solve_group, config=config), groups))
+    owners = chain(*(owners for owners, _ in solved))
+    list(
+        spread(
+            partial(draw_masks, courses=courses, config=config),
+            chain(*(g.tiles for g in groups)),
+            owners,
+        )
+    )
     return _merge([report for _, report in solved])
 
 
@@ -147,26 +171,19 @@ def _refilter(course: Course) -> None:
 
 
 def _learn_background(
-    world: World,
+    background: Background,
     frames: Sequence[Frame],
-    sightings: Sequence[Sequence[Sighting]],
     seconds: float,
     config: Config,
+    occupied: Sequence[np.ndarray],
 ) -> None:
-    background, camera, elapsed = world.background, STILL, 0.0
-    kept = {s.target for present in sightings for s in present if s.target.confirmed} | set(
-        world.targets
-    )
-    for frame, present in zip(frames, sightings, strict=True):
+    camera, elapsed = STILL, 0.0
+    for frame, found in zip(frames, occupied, strict=True):
         camera, elapsed = camera.then(frame.camera), elapsed + seconds
         if (frames[-1].number - frame.number) % LOOK_FRAMES == 0:
-            found = np.array(
-                [s.box for s in present if s.belief > LOST and s.target in kept]
-            ).reshape(-1, 4)
-            occupied = boxes.around(boxes.centre(found), boxes.size(found) * (1.5, 1.15))
             background.follow(frame, camera)
             if config.pixel_background:
-                background.learn_pixels(frame, occupied, elapsed)
+                background.learn_pixels(frame, found, elapsed)
             camera, elapsed = STILL, 0.0
-    background.learn_colours(frames[-1], found)
-    _ = background.colours.table
+    background.learn_colours(frames[-1], occupied[-1])
+    _ = background.colours.table  # built here, on a worker, rather than in the forward pass

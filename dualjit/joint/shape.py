@@ -15,7 +15,7 @@ DETAIL = 4  # points of the fine map per cell
 STRAY = 0.005  # the chance that a point beyond the silhouette is on the target all the same
 FREE_STRAY = 0.06  # the same, for an object whose outline is only roughly known
 CORE = 0.92  # and the most that a point within the silhouette can have
-CLAIM, FREE_CLAIM, MOST_CLAIM = 3.5, 1.5, 0.97
+CLAIM, FREE_CLAIM, MOST_CLAIM = 3.5, 1.5, 0.97  # see Shape.claim
 FRINGE = 0.26  # the reward for the target's colours anywhere in its box
 UNSEEN = 0.1  # the cost of a hidden point, between a match's -1 and a mismatch's 1
 _TILTS, _MOST_TILT = 10, 0.8
@@ -86,10 +86,18 @@ class Shape:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """`mean`, summing to 1, and shared out among the colour bands: (rows, columns, BANDS)."""
-        middles = (np.arange(len(self.mean)) + 0.5 - PAD) / self.layout.rows * BANDS
+        return self._by_band(self.mean)
+
+    @cached_property
+    def rim(self) -> np.ndarray:
+        """The like of `weights` for the cells round the silhouette."""
+        return self._by_band(self.mean < 0.1)
+
+    def _by_band(self, cells: np.ndarray) -> np.ndarray:
+        """`cells`, summing to 1, and shared out among the colour bands: (rows, columns, BANDS)."""
+        middles = (np.arange(len(cells)) + 0.5 - PAD) / self.layout.rows * BANDS
         bands = np.maximum(1 - abs(middles.clip(0.5, BANDS - 0.5)[:, None] - 0.5 - range(BANDS)), 0)
-        return (self.mean[..., None] * bands[:, None] / self.mean.sum()).astype(np.float32)
+        return (cells[..., None] * bands[:, None] / cells.sum()).astype(np.float32)
 
     @cached_property
     def templates(self) -> np.ndarray:

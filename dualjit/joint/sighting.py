@@ -80,6 +80,13 @@ class Sighting:
         return 1.0 if self.keyframe or self.detected else clarity(self.visibility, self.support)
 
     @property
+    def confidence(self) -> float:
+        """That the box is on the target: belief, less what is hidden or of the wrong colour."""
+        if self.keyframe:
+            return 1.0
+        return self.belief * min(0.25 + self.visibility * max(self.support, 0.0), 1.0)
+
+    @property
     def example(self) -> Example:
         lattice = self.view.lattice
         return Example(lattice, self.features.cells, *lattice.nearest(self.box))

@@ -51,6 +51,8 @@ class World:
     aspects: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """Width over height of the latest first boxes."""
     targets: list[Target] = field(default_factory=list)
+    departing: list[Target] = field(default_factory=list)
+    """Those that have just left. What remains in view of them must not be taken for another."""
     next_id: int = 1
     underway: bool = False  # past the first frame
 

@@ -27,7 +27,8 @@ SHADOWS = 0.08  # the share of background pixels that lie in a cast shadow
 UNCHANGED = 0.02  # a bin probability above which a pixel looks as it always does
 CHANGED = 3e-4  # and below which something has come in front of it
 SETTLE_SECONDS = 2.0  # a new colour replaces even a well-established one after this long
-BODY, SURROUNDINGS = (0.8, 0.95), (2.5, 1.3)
+LIMBS = (1.5, 1.15)  # in box sizes: how far a target may reach, so that pixels there do not learn
+BODY, SURROUNDINGS = (0.8, 0.95), (2.5, 1.3)  # in box sizes: where the GMM does not, and does, look
 _SCENE_SAMPLES = 3000
 # An obstacle's byte after no vote, a vote against and a vote for it.
 _AFTER_VOTE = (np.outer([1, 0.75, 0.6], range(256)) + np.array([[0], [0], [100]])).astype(np.uint8)
@@ -114,9 +115,10 @@ class Background:
     def learn_pixels(self, frame: Frame, occupied: np.ndarray, seconds: float) -> None:
         """Learn from all of `frame` but the boxes `occupied`, as if it had lasted `seconds`."""
         step = int(min(max(255 * seconds / SETTLE_SECONDS, 1), 128))
+        free = _free(frame, boxes.around(boxes.centre(occupied), boxes.size(occupied) * LIMBS))
         _update(
             to_lab(frame.rgb),
-            _free(frame, occupied),
+            free,
             step,
             np.float32(1 / frame.gain),
             channels(self.pixels),

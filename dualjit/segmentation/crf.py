@@ -12,7 +12,7 @@ from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
 from dualjit.segmentation.tiles import AREA, SUPERPIXEL_STEP, Tile
 
 UNIT = 16  # energies are in nats per sample; graph cuts count them in 1 / UNIT
-LEAST_CONFIDENCE = 0.004
+LEAST_CONFIDENCE = 0.004  # which caps what colour alone can cost
 
 
 class Edges(NamedTuple):

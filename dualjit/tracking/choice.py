@@ -10,7 +10,7 @@ from dualjit.kernels.histograms import box_histograms
 from dualjit.tracking.candidates import PAD, SCALES, Lattice, Layout
 from dualjit.tracking.motion import Motion
 
-SHORTLIST = 40
+SHORTLIST = 40  # candidates of a frame that enter the network
 DEVIATIONS = 3.0  # how far from the prediction candidates are laid out
 LEAST_REACH, MOST_REACH = 3, 28  # cells
 TAILS = 9.0  # the degrees of freedom of the motion prior: people turn more sharply than Gaussians

@@ -7,7 +7,7 @@ import numpy as np
 
 STATURE_SPREAD = 0.07  # how much people's boxes differ in height at the same place
 FIT_ERROR = 0.04  # how far one person strays from the line
-STRAY_SECONDS = 0.15  # and for how long: frames closer than this are not new evidence
+STRAY_SECONDS = 0.25  # and for how long: frames closer than this are not new evidence
 STEEPEST = 1.5  # the slope's deviation before anything is known
 
 

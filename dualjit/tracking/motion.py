@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dualjit.imaging.flow import Camera
+from dualjit.imaging.flow import STILL, Camera
 
 # A pose is the centre's x and y, the log of the square root of the area, and half the log of the
 # aspect. Noise is per square root of a second; on x and y it is in units of the target's size.
 WALKER_JITTER = (0.07, 0.04, 0.04, 0.0)
-WALKER_ACCELERATION = (0.45, 0.17, 0.04, 0.0)
+WALKER_ACCELERATION = (0.45, 0.17, 0.09, 0.0)
 WALKER_FIRST_SPEED = (1.2, 0.35, 0.06, 0.0)
 FREE_JITTER = (0.15, 0.18, 0.4, 0.3)
 FREE_ACCELERATION = (1.1, 1.5, 0.1, 0.0)
 FREE_FIRST_SPEED = (2.0, 2.0, 0.1, 0.0)
+PARALLAX = (1.3, 1.5, 2.5, 1.0)  # how much more noise a walker has before a moving camera
 KEYFRAME_ERROR = (0.06, 0.06, 0.04, 0.04)
-FLOW_ERROR, FLOW_SIZE, FLOW_MOVE = 0.15, 40, 0.15
+FLOW_ERROR = 0.15  # sizes per second, at best; it doubles on a target of
+FLOW_SIZE = 40  # this many flow pixels, or for a move of
+FLOW_MOVE = 0.15  # this many sizes
 DRAG = (0.1, 0.5, 1.0, 1.0)  # per second
 
 
@@ -68,7 +71,7 @@ class Motion:
         return replace(Motion.start(self.box, walker), pose_variance=self.pose_variance)
 
     def predict(self, seconds: float, camera: Camera, walker: bool) -> "Motion":
-        unit = units(self.pose)
+        unit = units(self.pose) * (1 if camera == STILL or not walker else np.array(PARALLAX))
         jitter = (unit * (WALKER_JITTER if walker else FREE_JITTER)) ** 2 * seconds
         push = (unit * (WALKER_ACCELERATION if walker else FREE_ACCELERATION)) ** 2 * seconds
         pose = self.pose + self.velocity * seconds

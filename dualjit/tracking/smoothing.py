@@ -9,7 +9,7 @@ from scipy.linalg import solveh_banded
 from dualjit import boxes
 from dualjit.imaging.flow import Camera
 
-LEAST_WEIGHT = 0.003
+LEAST_WEIGHT = 0.003  # keeps a track that was never seen well where it is
 MOST_STIFFNESS = 20.0  # frames; beyond it, rounding errors outweigh the boxes
 SIZE_STIFFNESS = 2.0  # relative to that of the position
 

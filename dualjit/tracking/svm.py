@@ -11,7 +11,7 @@ from dualjit.tracking.candidates import SCALES, Lattice, at_each_scale, correlat
 
 C = 1.0
 MOST_PLANES = 24
-TOLERANCE = 0.05
+TOLERANCE = 0.05  # a plane that is violated by no more than this is not added
 MOST_STEP = 0.02  # the passive-aggressive algorithm's own C
 
 
