@@ -81,7 +81,7 @@ def _split(points: np.ndarray, blobs: Sequence[np.ndarray], stage: Stage) -> lis
 
 def _plausible(box: np.ndarray, stage: Stage) -> bool:
     """Not a piece of something: clear of the border, and of the size that is usual here."""
-    height, width = stage.frame.shape
+    width = stage.frame.shape[1]
     margin = 0.005 * width
     if box[0] < margin or box[2] > width - margin:
         return False

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from dualjit import boxes
 from dualjit.detection.gallery import Gallery
@@ -94,11 +93,13 @@ class Scout:
         return starts
 
     def _match(self, targets: Sequence[Target], places: np.ndarray, found: Detections) -> None:
+        from scipy.optimize import linear_sum_assignment  # slow to load, and often not needed
+
         overlaps = boxes.iou(places[:, None], found.boxes)
         worth = np.array([(0.5 + 0.5 * t.belief) * (1 if t.confirmed else 0.7) for t in targets])
         gains = np.where(overlaps > MATCH, overlaps, 0) * worth[:, None]
         pairs = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
-        self._matched = {targets[t]: int(d) for t, d in pairs if gains[t, d] > 0}
+        self._matched = {targets[int(t)]: int(d) for t, d in pairs if gains[t, d] > 0}
 
     def _look_for_motion(self, stage: Stage, present: Sequence[Sighting]) -> Detections | None:
         records, world = self.records, stage.world

@@ -14,7 +14,6 @@ from dualjit.tracking.candidates import CELL, Lattice
 
 # The channels of Evidence.cells, after one for each band.
 RIM = 0.5  # how much the target's colours all round a box count against it
-STRANGER = 1e-4  # a colour that is rarer than this on the target is no evidence for it
 LIKENESS, HIDDEN = BANDS, BANDS + 1
 
 
@@ -67,7 +66,6 @@ def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
     _weigh(
         patch.codes,
         colours,
-        np.float32(STRANGER),
         around.behind,
         around.before,
         around.clear,
@@ -133,7 +131,6 @@ def _paint(
 def _weigh(
     codes: np.ndarray,
     colours: np.ndarray,
-    stranger: np.float32,
     behind: np.ndarray,
     before: np.ndarray,
     clear: np.ndarray,
@@ -160,9 +157,7 @@ def _weigh(
                 )
             for band in range(bands):
                 for x in range(columns):
-                    sums[band, x] += (own[band, x] - back[x]) / (
-                        own[band, x] + back[x] + doubt[x] + stranger
-                    )
+                    sums[band, x] += (own[band, x] - back[x]) / (own[band, x] + back[x] + doubt[x])
                     best[x] += own[band, x]
             for x in range(columns):
                 mean = best[x] / np.float32(bands)

@@ -1,10 +1,10 @@
 """Cutting a segment into tiles, and the targets into groups that are independent problems."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from dualjit import boxes
 from dualjit.config import Config
@@ -50,17 +50,17 @@ def form_groups(
     courses: Sequence[Course], tiles: Sequence[Tile], edges: Sequence[list[Edges]]
 ) -> list[Group]:
     """Targets that ever share a tile form a group. The largest comes first."""
-    linked = DisjointSet(sorted({guest.target for tile in tiles for guest in tile.guests}))
+    leader = list(range(len(courses)))
     for tile in tiles:
-        for guest in tile.guests:
-            linked.merge(tile.guests[0].target, guest.target)
-    groups = {
-        linked[min(s)]: Group({n: courses[n] for n in sorted(s)}, [], []) for s in linked.subsets()
-    }
-    for tile, own in zip(tiles, edges, strict=True):
-        group = groups[linked[tile.guests[0].target]]
+        joined = {leader[guest.target] for guest in tile.guests}
+        if len(joined) > 1:
+            leader = [min(joined) if own in joined else own for own in leader]
+    groups: dict[int, Group] = defaultdict(lambda: Group({}, [], []))
+    for tile, own_edges in zip(tiles, edges, strict=True):
+        group = groups[leader[tile.guests[0].target]]
+        group.courses |= {guest.target: courses[guest.target] for guest in tile.guests}
         group.tiles.append(tile)
-        group.edges += own
+        group.edges += own_edges
     return sorted(groups.values(), key=lambda group: -len(group.edges))
 
 

@@ -47,7 +47,7 @@ class Row:
         return cls(
             target.id,
             target.name,
-            sighting.box,
+            sighting.fitted_box,
             None if keyframe is None or keyframe.id < 0 else np.array(keyframe.box),
             sighting.mask,
             sighting.belief,

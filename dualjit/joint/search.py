@@ -64,7 +64,7 @@ def search(
         pose, variance = stand(stage.world.heights, target.heights, pose, variance, stage.seconds)
     target.motion = predicted.correct(pose, variance)
 
-    box = box_of(pose + (SHIFT * (1 - seen) * (choice.pose[0] - pose[0]), 0, 0, 0))
+    box = box_of(pose + (1 - seen) * (choice.pose - pose) * (SHIFT, 0, 0, 0))
     deviation = float(predicted.pose_variance[0]) ** 0.5
     layer = Layer(*shortlist(lattice, choice, box, features.colours), box - last_box, deviation)
     sighting = Sighting(

@@ -132,7 +132,7 @@ def _solve(
     by_frame: Sequence[list[Tile]], courses: Sequence[Course], config: Config, spread: Spread
 ) -> SegmentReport:
     tiles = list(chain(*by_frame))
-    later = [after for own, after in zip_longest(by_frame, by_frame[1:], fillvalue=[]) for _ in own]
+    later = [after for own, after in zip(by_frame, [*by_frame[1:], []], strict=True) for _ in own]
     connect = partial(
         pairwise_terms, spatial=config.spatial_smoothness, temporal=config.temporal_smoothness
     )

@@ -16,6 +16,7 @@ STRAY = 0.005  # the chance that a point beyond the silhouette is on the target 
 FREE_STRAY = 0.06  # the same, for an object whose outline is only roughly known
 CORE = 0.92  # and the most that a point within the silhouette can have
 CLAIM, FREE_CLAIM, MOST_CLAIM = 3.5, 1.5, 0.97  # see Shape.claim
+EVIDENT_HEIGHT = 0.96  # hair and shoes are often missed, which must not shrink the box
 FRINGE = 0.26  # the reward for the target's colours anywhere in its box
 UNSEEN = 0.1  # the cost of a hidden point, between a match's -1 and a mismatch's 1
 _TILTS, _MOST_TILT = 10, 0.8
@@ -103,7 +104,10 @@ class Shape:
     def templates(self) -> np.ndarray:
         """What scores a candidate on the channels of `evidence.Evidence.cells`, at each scale."""
         fringe = FRINGE * np.minimum(4 * self.mean, 1) / self.mean.sum()
-        return at_each_scale(np.dstack([self.weights, fringe, -UNSEEN * self.weights.sum(axis=2)]))
+        return at_each_scale(
+            np.dstack([self.weights, fringe, -UNSEEN * self.weights.sum(axis=2)]),
+            EVIDENT_HEIGHT if self.upright else 1.0,
+        )
 
 
 _shared = cache(Shape)  # so that each shape's tables are built once

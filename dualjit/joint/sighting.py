@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dualjit import boxes
 from dualjit.config import Config
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import clarity
@@ -26,6 +27,8 @@ from dualjit.tracking.features import Features, describe
 from dualjit.tracking.network import Layer
 from dualjit.tracking.svm import Example
 
+PERSON_MARGINS = (-0.07, -0.04, 0.07, 0.03)  # by which a person's box exceeds the mask
+PERSON_PULL, FREE_PULL = 0.3, 0.7
 CLUTTER = 0.3  # how much of its features a cell keeps if it does not look like the target
 
 
@@ -87,6 +90,17 @@ class Sighting:
         return self.belief * min(0.25 + self.visibility * max(self.support, 0.0), 1.0)
 
     @property
+    def fitted_box(self) -> np.ndarray:
+        """`box`, drawn towards the mask's own extent if the whole target is in view."""
+        if self.mask is None or self.keyframe or self.visibility < 0.8:
+            return self.box
+        sides = np.tile(boxes.size(self.box), 2)
+        margins, pull = (PERSON_MARGINS, PERSON_PULL) if self.shape.upright else (0.0, FREE_PULL)
+        return self.box + pull * sides * ((self.mask.box - self.box) / sides + margins).clip(
+            -0.25, 0.25
+        )
+
+    @property
     def example(self) -> Example:
         lattice = self.view.lattice
         return Example(lattice, self.features.cells, *lattice.nearest(self.box))
@@ -97,4 +111,4 @@ class Sighting:
         row, column = lattice.nearest(self.box)
         likeness = lattice.under(self.evidence.cells, row, column)[..., LIKENESS]
         cells = np.argwhere(likeness * self.shape.trunk > 0.4)[:, ::-1]
-        return (cells + (column + 0.5, row + 0.5)) * lattice.cell + (grid.left, grid.top)
+        return (cells + np.array([column, row]) + 0.5) * lattice.cell + (grid.left, grid.top)

@@ -139,7 +139,7 @@ class Background:
         middles, sizes = boxes.centre(occupied), boxes.size(occupied)
         free = _free(frame, boxes.around(middles, sizes * BODY))
         near = boxes.around(middles, sizes * SURROUNDINGS)
-        samples = []
+        samples: list[np.ndarray] = []
         for box in [np.array([0, 0, *frame.shape[::-1]]), *near]:
             region = frame.grid.region(box)
             count = _SCENE_SAMPLES // (2 * len(near) if samples else 2)

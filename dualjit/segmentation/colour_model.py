@@ -14,6 +14,7 @@ MIN_VARIANCE = 0.4  # in squared bins
 SAMPLES = 160  # of each band, in the anchor and again in the recent memory
 ANCHOR_FULL = 60  # samples from which a band's anchor is left alone
 SURPRISE = 0.05  # the share of a target's pixels that may have any colour
+STRANGERS = 0.05  # the weight, beside the universal GMM, of things of any colour
 SHARING = 0.15  # the share of a band's pixels that have the colours of other bands
 _EMPTY = -1
 
@@ -46,7 +47,7 @@ class SceneColours:
     def table(self) -> np.ndarray:
         """The probability of each colour bin, (BINS,)."""
         if self._table is None:
-            table = np.full(BINS, SURPRISE * ANY_COLOUR, np.float32)
+            table = np.full(BINS, STRANGERS * ANY_COLOUR, np.float32)
             if self.gmm is not None:
                 table += self.gmm.weights.astype(np.float32) @ component_densities(
                     self.gmm, COORDINATES

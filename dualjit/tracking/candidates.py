@@ -87,11 +87,11 @@ def _offsets(reach_y: int, reach_x: int) -> np.ndarray:
     return np.stack([columns, rows] * 2, axis=-1).astype(np.int8)
 
 
-def at_each_scale(template: np.ndarray) -> np.ndarray:
+def at_each_scale(template: np.ndarray, height: float = 1.0) -> np.ndarray:
     """Stretch `template` (rows, columns, channels) to each scale, with its values kept."""
     rows, columns, _ = template.shape
     stretched = [
-        _stretch(columns, s) @ np.tensordot(_stretch(rows, s), template, 1) for s in SCALES
+        _stretch(columns, s) @ np.tensordot(_stretch(rows, height * s), template, 1) for s in SCALES
     ]
     return np.array(stretched, np.float32)
 

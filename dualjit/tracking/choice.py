@@ -48,9 +48,8 @@ def choose(lattice: Lattice, costs: np.ndarray, motion: Motion, nats: float) -> 
     best = _choose(
         costs, nats, steps**2 / motion.pose_variance, TAILS, PRIOR_SHARE, offset, curvature, blended
     )
-    return Choice(
-        *divmod(best, costs.shape[2]), motion.pose + offset * steps, curvature / steps**2, blended
-    )
+    row, column = divmod(best, costs.shape[2])
+    return Choice(row, column, motion.pose + offset * steps, curvature / steps**2, blended)
 
 
 def shortlist(
@@ -121,7 +120,7 @@ def _cheapest(
     costs: np.ndarray, row: int, column: int, kept: np.ndarray, least: np.ndarray
 ) -> None:
     """Insertion sort into `least`, with the scale, row and column of each in `kept`."""
-    scales, rows, columns = costs.shape
+    _, rows, columns = costs.shape
     order, flat, chosen = np.zeros(len(least), np.int64), costs.ravel(), row * columns + column
     order[0], least[0] = chosen, -np.inf
     for i in range(len(flat)):
