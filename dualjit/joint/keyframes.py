@@ -106,6 +106,8 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     reach = TRAINING_REACH if learns else LEAST_REACH
     lattice = Lattice(box, target.shape.layout, reach, reach)
     view, pixels = stage.view(target, lattice), None
+    if fresh and target.confirmed:
+        _unsettle_those_behind(stage, target, box)
     if learns:
         if not target.motion.velocity.any() and _is_baked_in(view, target, box):
             stage.world.background.forget(stage.frame, target.shape.extent(box))
@@ -134,6 +136,14 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     if learns:
         target.appearance = Appearance.learn(sighting.example)
     return sighting
+
+
+def _unsettle_those_behind(stage: Stage, target: Target, box: np.ndarray) -> None:
+    """Whoever is now covered by a newcomer may have been following it, so its speed is void."""
+    for depth in range(stage.targets.index(target) + 1, len(stage.targets)):
+        other, place = stage.targets[depth], stage.places[depth]
+        if boxes.intersection(box, place) > 0.7 * boxes.area(place):
+            other.motion = other.motion.at_rest(other.walker)
 
 
 def _is_baked_in(view: View, target: Target, box: np.ndarray) -> bool:

@@ -170,7 +170,7 @@ def _unbroken(track: dict[int, Row]) -> list[dict[int, Row]]:
 
 
 def _jumps(before: Row, row: Row) -> bool:
-    return row.given is not None and before.seen and boxes.iou(before.box, row.box) < JUMP
+    return row.given is not None and before.seen and bool(boxes.iou(before.box, row.box) < JUMP)
 
 
 def _last_seen(stretch: dict[int, Row]) -> int:
