@@ -85,6 +85,11 @@ class Scout:
                 ):
                     self._judge(stage, sighting, confident, stride)
             starts = self._starts(stage, found, confident, present)
+        elif not self.motion and number - (self.records.last_look or 0) == CONFIRMATIONS:
+            # A detector that looks this rarely cannot be waited for.
+            for sighting in present:
+                if not sighting.target.confirmed and sighting.clarity > 0.5:
+                    self._confirm(stage, sighting.target)
         for sighting in sightings:
             sighting.doubted = sighting.target.undetected_seconds > DOUBT_SECONDS
         for target in self._before:

@@ -58,5 +58,7 @@ def is_gone(target: Target, frame: Frame) -> bool:
     box, motion = target.motion.box, target.motion
     outgrown = max(box[2] - box[0], box[3] - box[1]) > LARGEST * max(frame.shape)
     speed = math.hypot(*motion.velocity[:2].tolist()) / math.exp(motion.pose[2])
-    patience = SEARCH_SECONDS / (1 + HASTE * (speed + (frame.camera != STILL)))
+    patience = SEARCH_SECONDS / (
+        1 + HASTE * (speed * (target.belief < LOST) + (frame.camera != STILL))
+    )
     return outgrown or share_inside(box, frame.shape) < 0.05 or target.unseen_seconds > patience

@@ -60,13 +60,15 @@ def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
     return Surroundings(*layers)
 
 
-def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
+def weigh(patch: Patch, around: Surroundings, colours: np.ndarray, stranger: float) -> Evidence:
+    """A colour that is rarer than `stranger` on the target is no evidence for it."""
     rows, columns = patch.codes.shape
     cells = np.zeros((rows // CELL, columns // CELL, BANDS + 2), np.float32)
+    behind = around.behind + np.float32(stranger)
     _weigh(
         patch.codes,
         colours,
-        around.behind,
+        behind,
         around.before,
         around.clear,
         CELL,

@@ -105,7 +105,7 @@ class ForwardPass:
         return True
 
     def _predict(self, target: Target, frame: Frame) -> None:
-        motion, target.lifetime = target.motion, target.lifetime + self.seconds
+        motion = target.motion
         if not self.config.motion_model:
             motion = motion.at_rest(target.walker)
         elif (

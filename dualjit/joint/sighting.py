@@ -7,6 +7,7 @@ import numpy as np
 
 from dualjit import boxes
 from dualjit.config import Config
+from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import clarity
 from dualjit.joint.evidence import (
@@ -29,6 +30,7 @@ from dualjit.tracking.svm import Example
 
 PERSON_MARGINS = (-0.07, -0.04, 0.07, 0.03)  # by which a person's box exceeds the mask
 PERSON_PULL, FREE_PULL = 0.3, 0.7
+STRANGER = 4e-4  # the probability of any colour on something that nobody tracks
 CLUTTER = 0.3  # how much of its features a cell keeps if it does not look like the target
 
 
@@ -52,7 +54,9 @@ class View:
 
     def describe(self, target: Target, config: Config) -> tuple[Evidence, Features]:
         """The pixels' evidence for `target`, and the features for its SVM."""
-        evidence = weigh(self.patch, self.around, target.colours.table)
+        # Before a moving camera much is unlike the background, so a lost target must look itself.
+        stranger = STRANGER * min(target.unseen_seconds, 1.0) * (self.frame.camera != STILL)
+        evidence = weigh(self.patch, self.around, target.colours.table, stranger)
         weights = 1 - evidence.cells[..., HIDDEN]
         if config.pixel_evidence:
             weights = CLUTTER * weights + (1 - CLUTTER) * evidence.cells[..., LIKENESS]

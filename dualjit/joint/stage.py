@@ -44,7 +44,7 @@ class Stage:
         if self.config.occlusion:
             for i in np.flatnonzero(boxes.intersection(window.box, self.places))[::-1].tolist():
                 other = self.targets[i]
-                if i != depth and other.established and other.belief > LOST and other.colours.gmm:
+                if i != depth and other.confirmed and other.belief > LOST and other.colours.gmm:
                     presence, box = min(2 * other.belief, 1.0), self.places[i].copy()
                     neighbours.append(
                         Neighbour(

@@ -27,7 +27,6 @@ class Target:
     probes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     belief: float = 1.0  # from 0 to 1: that the box is still on it
     unseen_seconds: float = 0.0
-    lifetime: float = 0.0  # seconds
     age: float = 0.0  # seconds that it has been learned from
     misfits: int = 0  # lessons in a row in which it did not look like a standing person
     detected: bool = False  # started by a detector, which may also end it
@@ -38,11 +37,6 @@ class Target:
     def walker(self) -> bool:
         """Whether it is taken for a standing person, to whom silhouette and ground plane apply."""
         return self.shape.upright
-
-    @property
-    def established(self) -> bool:
-        """Whether others must reckon with it. A trial lasts long if detections are rare."""
-        return self.confirmed or self.lifetime > 0.25
 
     @property
     def confirmed(self) -> bool:
