@@ -12,7 +12,7 @@ from dualjit.errors import InputError
 from dualjit.limits import MAX_ID, MAX_SIDE
 from dualjit.records import Detections, Keyframe, Mask
 
-GivenBoxes = Mapping[int, ArrayLike] | Iterable[Keyframe] | None
+GivenBoxes = Mapping[int, Any] | Iterable[Keyframe] | None
 GivenDetections = Detections | ArrayLike | None
 
 _FARTHEST = 10 * MAX_SIDE

@@ -54,7 +54,7 @@ def keyframes(bench: Bench) -> str:
 def ablation(bench: Bench) -> str:
     """Without each addition."""
     plan = dict.fromkeys(bench.among(data.WITH_BOXES), bench.few_variants)
-    plan |= dict.fromkeys(bench.among([data.STATIC, data.DOGS]), ("as is",))
+    plan |= dict.fromkeys(bench.among([data.WITH_BOXES[0], data.STATIC, data.DOGS]), ("as is",))
     choices = {"nothing": {}} | {name: {name: False} for name in ADDITIONS}
     runs = bench.run(
         {
@@ -74,7 +74,8 @@ def ablation(bench: Bench) -> str:
     head = [f"{name} {measures_of(name)[0]}" for name in plan]
     return paragraphs(
         table(["left out", *head, "mean", "change"], rows),
-        f"HOTA is the mean over the variants {listed(bench.few_variants)}; idIoU is of one run.",
+        f"The TUD columns are means over the variants {listed(bench.few_variants)}; the others are "
+        "of one run, so a change of a point or two there may be chance.",
     )
 
 

@@ -41,7 +41,7 @@ class Frame:
         return to_lab(resample(self.rgb, self.grid, window))
 
     def motion_at(self, points: np.ndarray) -> tuple[np.ndarray, float]:
-        """How `points` (N, 2) of the frame before moved against the scenery, and the flow's grain."""
+        """How `points` of the frame before moved against the scenery, and the flow's grain."""
         grid = self.flow_grid
         columns, rows = (points / (grid.dx, grid.dy)).astype(int).T
         moves = self.flow[rows.clip(0, grid.rows - 1), columns.clip(0, grid.columns - 1)]
@@ -87,10 +87,9 @@ def working_image(image: np.ndarray, halvings: int) -> np.ndarray:
 def prepare_frame(number: int, image: np.ndarray, halvings: int, roi: np.ndarray | None) -> Frame:
     """Pixels outside `roi` become 0, as those outside the image are."""
     rgb, shape = working_image(image, halvings), image.shape[:2]
-    pyramid = _pyramid(rgb)
     if roi is not None:
         rgb *= resample(roi, Grid.of_image(roi, shape), Grid.of_image(rgb, shape))
-    return Frame(number, shape, rgb, pyramid)
+    return Frame(number, shape, rgb, _pyramid(rgb))
 
 
 def camera_is_fixed(views: Sequence[np.ndarray]) -> bool:

@@ -36,7 +36,7 @@ def weigh_sighting(target: Target, visibility: float, support: float, seconds: f
 
 
 def share_inside(box: np.ndarray, shape: tuple[int, int]) -> float:
-    """How much of the box's width or height, whichever is less, the image has room for and holds."""
+    """The lesser share of the box's width and height, of what fits, that is in the image."""
     left, top, right, bottom = box.tolist()
     height, width = shape
     across = (min(right, width) - max(left, 0)) / min(right - left, width)

@@ -38,7 +38,7 @@ class Coupling:
         return costs
 
     def add_label_costs(self, path: np.ndarray, costs: np.ndarray) -> None:
-        """Add Eq. 7, with the boxes fixed, to `costs` (labels, nodes), up to a constant per node."""
+        """Add Eq. 7, for fixed boxes, to `costs` (labels, nodes), up to a constant per node."""
         extents = self.extents[np.arange(len(path)), path]
         _label_costs(
             self.nodes,

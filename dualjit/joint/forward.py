@@ -88,7 +88,10 @@ class ForwardPass:
 
         for sighting in sightings:
             target = sighting.target
-            sighting.depth, target.probes = stage.targets.index(target), sighting.probes()
+            sighting.depth = stage.targets.index(target)
+            # Before a fixed camera, a walker's own pixels place it better than flow does.
+            reads_flow = self.config.flow_velocity and (frame.camera != STILL or not target.walker)
+            target.probes = sighting.probes() if reads_flow else target.probes[:0]
             course = self.courses.setdefault(target, Course(last_boxes.get(target, sighting.box)))
             course.sightings.append(sighting)
         world.underway = True
@@ -108,11 +111,7 @@ class ForwardPass:
         motion = target.motion
         if not self.config.motion_model:
             motion = motion.at_rest(target.walker)
-        elif (
-            self.config.flow_velocity
-            and len(target.probes) >= LEAST_PROBES
-            and (frame.camera != STILL or not target.walker)
-        ):
+        elif len(target.probes) >= LEAST_PROBES:
             motion = motion.see_flow(*frame.motion_at(target.probes), self.seconds)
         target.motion = motion.predict(self.seconds, frame.camera, target.walker)
 

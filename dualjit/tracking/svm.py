@@ -29,7 +29,7 @@ class Example(NamedTuple):
         return 1 - boxes.iou(candidates, candidates[self.row, self.column])
 
     def most_violated(self, weights: np.ndarray, losses: np.ndarray) -> tuple[np.ndarray, float]:
-        """The constraint of Eq. 1 that `weights` break most: a feature difference and its loss."""
+        """The constraint that `weights` break most: a feature difference and its loss."""
         scores = correlate(self.features, weights[None])[0] + losses
         row, column = divmod(int(scores.argmax()), scores.shape[1])
         truth = self.lattice.under(self.features, self.row, self.column)
