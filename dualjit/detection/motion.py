@@ -16,6 +16,7 @@ SAMPLES = 110_000  # at which a frame is read
 SMALLEST = 3e-4  # of the frame's area
 UPHEAVAL = 0.35  # if this share of the frame has changed, so has the light or the scene
 SOLID = 0.3  # the least share of its box that an object fills
+ABREAST = 2.0  # width over height: a flatter blob is no row of people
 GHOST = 1.0  # an outline that is this much sharper in the background than in the frame
 _SPECK, _GAP = np.ones((2, 2), np.uint8), np.ones((5, 3), np.uint8)
 
@@ -33,6 +34,7 @@ def detect_motion(stage: Stage, explained: np.ndarray) -> Detections:
             changed[grid.region(box)] = False
         blobs = list(_blobs(changed, channels(lab)[..., 0], channels(empty)[..., 0]))
         parts = [part for blob in blobs for part in _split(blob, blobs, stage)]
+        parts = [part for part in parts if len(part) > SOLID * SMALLEST * changed.size]
         found = [np.concatenate([p.min(axis=0), p.max(axis=0) + 1]) * step for p in parts]
         found = [box for box in found if _plausible(box, stage)]
     return Detections(np.array(found).reshape(-1, 4), np.ones(len(found)), (None,) * len(found))
@@ -64,6 +66,8 @@ def _split(points: np.ndarray, blobs: Sequence[np.ndarray], stage: Stage) -> lis
     """Cut people who walk abreast at the gap between their heads, and animals by their area."""
     width, height = np.ptp(points, axis=0) + 1
     if stage.world.upright:
+        if width > ABREAST * height:
+            return [points]
         across = points[:, 0] - points[:, 0].min()
         upper = np.bincount(across[points[:, 1] < points[:, 1].min() + height / 2], minlength=width)
         margin = max(round(0.6 * PERSON_ASPECT * height), 1)
@@ -86,8 +90,9 @@ def _plausible(box: np.ndarray, stage: Stage) -> bool:
     if box[0] < margin or box[2] > width - margin:
         return False
     if stage.world.upright:
-        expected = stage.world.heights.expected(box[3])
-        tall = box[3] - box[1]
-        return expected is None or (0.7 < tall / expected < 1.35 and box[2] - box[0] < 0.8 * tall)
+        (wide, tall), expected = boxes.size(box), stage.world.heights.expected(box[3])
+        # Something far taller shows that the line was fitted to clutter, which must not bar people.
+        fits = expected is None or 0.7 < tall / expected < 1.35 or tall / expected > 2.5
+        return bool(fits and wide < 0.8 * tall)
     areas = [boxes.area(t.motion.box) for t in stage.world.targets if t.confirmed]
     return stage.config.count is None or not areas or boxes.area(box) > 0.4 * np.median(areas)

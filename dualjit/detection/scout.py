@@ -26,6 +26,7 @@ CONFIRMATIONS = 5  # the paper's rule, for a detector that sees every frame
 TRIAL_MISSES = 2  # in a row, after which a trial target dies
 MATCH = 0.25  # the least IoU of a detection with a predicted box
 COVERED = 0.6  # a detection that lies this much in a target's box is no new object
+RARELY_COVERED = 0.85  # the same, where the next look is far off
 DOUBT_SECONDS, GIVE_UP_SECONDS = 0.5, 1.5  # in plain view, but undetected
 OF_MEDIAN, OF_TOP = 0.55, 0.25  # a confident score, as a share of the median and 90th percentile
 MOTION_SECONDS = 0.1  # between two looks of the motion detector
@@ -84,7 +85,13 @@ class Scout:
                     and (given or not sighting.target.confirmed)
                 ):
                     self._judge(stage, sighting, confident, stride)
-            starts = self._starts(stage, found, confident, present)
+            starts = self._starts(
+                stage,
+                found,
+                confident,
+                present,
+                RARELY_COVERED if stride >= CONFIRMATIONS else COVERED,
+            )
         elif not self.motion and number - (self.records.last_look or 0) == CONFIRMATIONS:
             # A detector that looks this rarely cannot be waited for.
             for sighting in present:
@@ -181,9 +188,16 @@ class Scout:
             known, world.next_id = world.next_id, world.next_id + 1
         world.targets = [other for other in world.targets if other.id != known]
         self.renamed[target.id], target.id = known, known
+        if target.walker:
+            world.heights.add(target.motion.box, 1.0)
 
     def _starts(
-        self, stage: Stage, found: Detections, confident: np.ndarray, present: Sequence[Sighting]
+        self,
+        stage: Stage,
+        found: Detections,
+        confident: np.ndarray,
+        present: Sequence[Sighting],
+        covered: float,
     ) -> list[Keyframe]:
         taken = [s.box for s in present if s.clarity > 0.5]
         used = {self._matched[s.target] for s in present if s.detected}
@@ -195,7 +209,7 @@ class Scout:
                 boxes.area(box), 2 * boxes.area(others)
             )
             room = len(stage.world.targets) + len(starts) < MAX_TARGETS
-            if confident[i] and i not in used and room and not (shared > COVERED).any():
+            if confident[i] and i not in used and room and not (shared > covered).any():
                 self.records.trials += 1
                 label = found.labels[i] if found.labels else None
                 starts.append(Keyframe(-self.records.trials, tuple(box.tolist()), label=label))

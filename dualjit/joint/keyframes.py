@@ -79,7 +79,8 @@ def pin(stage: Stage, target: Target, keyframe: Keyframe, *, new: bool) -> tuple
     if target.walker:
         target.heights.fade(0.5)
         target.heights.add(box, 1.0)
-        stage.world.heights.add(box, 1.0 if fresh and target.confirmed else 0.05)
+        if target.confirmed:
+            stage.world.heights.add(box, 1.0 if fresh else 0.05)
     target.name = keyframe.label or target.name
     target.belief, target.unseen_seconds, target.undetected_seconds = 1.0, 0.0, 0.0
     return box, fresh

@@ -107,7 +107,8 @@ def learn_heights(world: World, sightings: Sequence[Sighting], seconds: float) -
     for sighting in sightings:
         box, target = sighting.box, sighting.target
         whole = boxes.area(boxes.clip(box, sighting.view.frame.shape)) > 0.95 * boxes.area(box)
-        if target.walker and whole and sighting.visibility > 0.85 and sighting.belief > SURE:
+        clear = whole and sighting.visibility > 0.85 and sighting.belief > SURE
+        if target.walker and target.confirmed and clear:
             world.heights.add(box, SCENE_HEIGHT_RATE * seconds)
             target.heights.add(box, OWN_HEIGHT_RATE * seconds)
 

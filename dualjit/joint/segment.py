@@ -31,7 +31,7 @@ from dualjit.segmentation.crf import pairwise_terms
 from dualjit.segmentation.tiles import Tile, build_tile, plan_tiles
 from dualjit.tracking.motion import pose_of
 
-FOLLOW = 0.5  # the share of the solver's correction that the motion model takes on
+FOLLOW = 0.1  # the share of the solver's correction that the motion model takes on
 LOOK_FRAMES = 5  # the background learns from every fifth frame
 
 Spread = Callable[..., Iterator[Any]]

@@ -53,6 +53,7 @@ def stand(
     scene: Heights, own: Heights, pose: np.ndarray, variance: np.ndarray, seconds: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pull a pose towards the height that this person should have there: a Kalman update."""
+    scene = scene if scene.sums[0] else own
     slope, slope_variance = scene.slope()
     (scene_foot, scene_height), (own_foot, own_height) = scene.mean, own.mean
     typical = scene_height + slope * (own_foot - scene_foot)

@@ -40,7 +40,7 @@ def train(example: Example) -> np.ndarray:
     """Solve Eq. 1 by cutting planes."""
     losses = example.losses()
     weights = np.zeros_like(example.lattice.under(example.features, 0, 0))
-    # Plane 0 is the true box itself, which stands for the constraint that the slack is not negative.
+    # Plane 0 is the true box itself: the constraint that the slack is not negative.
     planes = np.zeros((MOST_PLANES + 1, weights.size), np.float32)
     margins, duals = np.zeros((2, MOST_PLANES + 1))
     duals[0] = C

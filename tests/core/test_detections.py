@@ -10,6 +10,7 @@ from tests.core.driving import (
     BLUE,
     FPS,
     GREEN,
+    RED,
     SHAPE,
     box_overlaps,
     crossing,
@@ -234,3 +235,13 @@ def test_the_motion_detector_says_once_that_the_camera_moves(panning, scene):
         tracker.flush()
         assert ["--detections" in notice for notice in tracker.take_notices()] == [True] * count
         assert tracker.take_notices() == []
+
+
+def test_fluttering_tape_does_not_keep_the_motion_detector_from_later_people():
+    first, second = walk({0: 30, 49: 170}), walk({0: -150, 49: 90}, GREEN, feet=110)
+    scene = staged(first, second, frames=50)
+    images = np.array(list(scene))
+    for frame in range(3, 30, 3):
+        images[frame, 10:14, 20:180] = RED
+    results = run(images, detector="motion", background=scene.background)
+    assert results[-1].ids.tolist() == [1, 2]
