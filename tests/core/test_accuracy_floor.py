@@ -15,9 +15,9 @@ pytestmark = pytest.mark.skipif(not DATA, reason="DUALJIT_DATA does not name the
 @pytest.mark.parametrize(
     ("name", "frames", "truth", "floors"),
     [
-        ("PETS09-S2L1", 150, "gt.txt", {"HOTA": 62, "MOTA": 76, "IDF1": 85}),
-        ("TUD-Crossing", 100, "gt.txt", {"HOTA": 72, "MOTA": 92, "IDF1": 93}),
-        ("MOTS20-09", 80, "masks.txt", {"idIoU": 47, "sMOTSA": 30}),
+        ("PETS09-S2L1", 150, "gt.txt", {"HOTA": 65, "MOTA": 81, "IDF1": 89}),
+        ("TUD-Crossing", 100, "gt.txt", {"HOTA": 75, "MOTA": 94, "IDF1": 95}),
+        ("MOTS20-09", 80, "masks.txt", {"idIoU": 48, "sMOTSA": 32}),
     ],
 )
 def test_first_boxes(name, frames, truth, floors):
