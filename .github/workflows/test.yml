@@ -36,13 +36,11 @@ jobs:
       - run: uv run mypy
       - run: uv run lint-imports
 
-  oldest-dependencies:
+  installs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the package is installed from this clone's git URL
       - uses: astral-sh/setup-uv@v6
-      - run: uv build --wheel
-      - run: uv venv --python 3.11
-      - run: uv pip install --resolution lowest-direct -r pyproject.toml
-      - run: uv pip install --no-deps dist/*.whl
-      - run: .venv/bin/dualjit demo
+      - run: uv run --no-project scripts/check_installs.py
