@@ -21,25 +21,18 @@ def demo(
     from dualjit import evaluation, scenes
     from dualjit.cli.reporting import INTERRUPTED, console_hooks, finish, summary
     from dualjit.evaluation.report import as_text
-    from dualjit.io.batch import use_one_library_thread
+    from dualjit.io.batch import Task
     from dualjit.io.job import Job
     from dualjit.io.results import OVERLAY
-    from dualjit.io.run import run
     from dualjit.io.scene_folder import write_scene
 
-    use_one_library_thread()
     sequence = output / "scene"
     if not sequence.exists():
         typer.echo(f"Generating {sequence}", err=True)
         write_scene(scenes.street(), sequence)
+    task = Task(Job(sequence), output, "overwrite" if overwrite else "continue", video=True)
     with console_hooks() as hooks:
-        outcome = run(
-            Job(sequence),
-            output,
-            existing="overwrite" if overwrite else "continue",
-            video=True,
-            hooks=hooks,
-        )
+        outcome = task.run(hooks)
     if not outcome.finished:
         finish("Stopped. The same command continues", INTERRUPTED, quiet=False)
     scores = as_text(evaluation.evaluate(sequence, output), sequence.name)

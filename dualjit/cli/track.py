@@ -1,9 +1,8 @@
 """`dualjit track`."""
 
 import os
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,18 +10,11 @@ from dualjit.cli.options import frame_range
 from dualjit.errors import InputError
 
 if TYPE_CHECKING:
-    from dualjit.io.job import Job
+    from dualjit.io.batch import Task
 
-
-class Mode(StrEnum):
-    joint = "joint"
-    track = "track"
-    seg = "seg"
-
-
-class Preset(StrEnum):
-    default = "default"
-    paper = "paper"
+# Not imported from config.py, which would make --help wait for Pydantic.
+Mode = Literal["joint", "track", "seg"]
+Preset = Literal["default", "paper"]
 
 
 def _flag(name: str, text: str) -> Any:
@@ -72,7 +64,7 @@ def track(
     mode: Annotated[
         Mode | None, typer.Option(help="Boxes and masks together, boxes alone, or masks alone.")
     ] = None,
-    preset: Annotated[Preset, typer.Option(help="The settings to start from.")] = Preset.default,
+    preset: Annotated[Preset, typer.Option(help="The settings to start from.")] = "default",
     config: Annotated[Path | None, _value("FILE.toml", "Settings on top of the preset.")] = None,
     frames: Annotated[str | None, _value("A:B", "Only these frames: from 1, inclusive.")] = None,
     fps: Annotated[float | None, _value("F", "The frame rate [the source's, else 25].")] = None,
@@ -91,14 +83,17 @@ def track(
     With no --init, --detections or --detector, it starts from the folder's init.txt, else its
     det/det.txt, else the motion detector.
     """
+    from dualjit.io.batch import Task
+    from dualjit.io.folder import Existing
     from dualjit.io.job import Job
     from dualjit.io.settings import read_config
+    from dualjit.io.sources import find_sequences, is_live, source_name
 
     if resume and overwrite:
         raise InputError("give --resume or --overwrite, not both")
     if quiet:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    settings = {"mode": mode and mode.value, "count": count, "reidentify": reidentify}
+    settings = {"mode": mode, "count": count, "reidentify": reidentify}
     start, stop = frame_range(frames)
     job = Job(
         sources[0],
@@ -111,54 +106,43 @@ def track(
         classes=[n.strip() for names in classes or [] for n in names.split(",") if n.strip()],
         roi=roi,
         background=background,
-        config=read_config(config, preset.value, **{k: v for k, v in settings.items() if v}),
+        config=read_config(config, preset, **{k: v for k, v in settings.items() if v}),
         start=start,
         stop=stop,
         fps=fps,
         zero_based=zero_based,
         threads=threads,
     )
-    existing = "overwrite" if overwrite else "resume" if resume else None
-    _run(job, sources, output, existing, video, scheduler, quiet)
-
-
-def _run(
-    job: "Job",
-    named: list[str],
-    output: Path | None,
-    existing: Any,
-    video: bool,
-    scheduler: str | None,
-    quiet: bool,
-) -> None:
-    from dataclasses import replace
-
-    from dualjit.cli.reporting import INTERRUPTED, console_hooks, finish, follow_batch, summary
-    from dualjit.io import batch
-    from dualjit.io.run import run
-    from dualjit.io.sources import absolute, find_sequences, is_live, source_name
-
-    sources = [source for name in named for source in find_sequences(name)]
-    alone = len(named) == 1 and sources == named
+    found = [source for name in sources for source in find_sequences(name)]
+    alone = len(sources) == 1 and found == sources
     folder = output or Path("runs", source_name(sources[0]) if alone else "")
+    unasked: Existing = "refuse" if alone and not scheduler else "continue"
+    task = Task(job, folder, "overwrite" if overwrite else "resume" if resume else unasked, video)
     if alone and not scheduler:
-        batch.use_one_library_thread()
-        with console_hooks(quiet) as hooks:
-            outcome = run(job, folder, existing=existing or "refuse", video=video, hooks=hooks)
-        finish(summary(outcome), 0 if outcome.finished else INTERRUPTED, quiet)
-
-    if any(map(is_live, sources)):
+        _run_one(task, quiet)
+    elif any(map(is_live, found)):
         raise InputError("a camera or a stream cannot be part of a batch. Give it its own command")
-    sources = list(dict.fromkeys(str(absolute(source)) for source in sources))
-    folders = [folder] if alone else [folder / name for name in batch.folder_names(sources)]
-    tasks = [
-        batch.Task(replace(job, source=source), folder, existing or "continue", video)
-        for source, folder in zip(sources, folders, strict=True)
-    ]
+    else:
+        _run_batch([task] if alone else task.for_each(found), scheduler, quiet)
+
+
+def _run_one(task: "Task", quiet: bool) -> None:
+    from dualjit.cli.reporting import INTERRUPTED, console_hooks, finish, summary
+
+    with console_hooks(quiet) as hooks:
+        outcome = task.run(hooks)
+    finish(summary(outcome), 0 if outcome.finished else INTERRUPTED, quiet)
+
+
+def _run_batch(tasks: list["Task"], scheduler: str | None, quiet: bool) -> None:
+    from dualjit.cli.reporting import console_hooks, finish, follow_batch
+    from dualjit.io.cluster import run_on_cluster
+    from dualjit.io.processes import run_here
+
     with console_hooks(quiet, "sequences") as hooks:
         if scheduler:
-            reports = batch.run_on_cluster(tasks, scheduler, hooks.should_stop)
+            reports = run_on_cluster(tasks, scheduler, hooks.should_stop)
         else:
-            reports = batch.run_here(tasks, job.threads, hooks.should_stop)
+            reports = run_here(tasks, tasks[0].job.threads, hooks.should_stop)
         line, status = follow_batch(reports, len(tasks), hooks)
     finish(line, status, quiet)

@@ -9,7 +9,8 @@ import numpy as np
 from dualjit.errors import InputError
 from dualjit.evaluation.annotation import Annotation, BoxFrame, MaskFrame
 from dualjit.io import rle
-from dualjit.io.box_rows import BoxRows, read_box_rows
+from dualjit.io.box_rows import FRAME_ZERO, BoxRows, read_box_rows
+from dualjit.io.results import MASKS
 from dualjit.io.tables import read_text
 from dualjit.limits import MAX_ID
 from dualjit.records import Mask
@@ -21,7 +22,6 @@ DISTRACTORS = {"MOT15": (), "MOT17": (2, 7, 8, 12), "MOT20": (2, 6, 7, 8, 12)}
 
 _PEDESTRIAN = 1
 _IGNORE_REGION = 10
-_FROM_ZERO = "the frame is 0, but frames count from 1. If the files count from 0, add --zero-based"
 
 
 class OnDemand(Mapping[int, Value]):
@@ -73,9 +73,7 @@ def read_true_boxes(
 
 def _by_frame(rows: BoxRows, ids: np.ndarray, zero_based: bool) -> Iterator[tuple[int, np.ndarray]]:
     """Each frame, counted from 0, and its rows in the file's order."""
-    frames = rows.frames(zero_based=True) - (not zero_based)
-    if (frames < 0).any():
-        raise rows.table.error(int(frames.argmin()), _FROM_ZERO)
+    frames = rows.frames(zero_based)
     by_id = np.lexsort((ids, frames))
     repeats = by_id[1:][(np.diff(frames[by_id]) == 0) & (np.diff(ids[by_id]) == 0)]
     if len(repeats):
@@ -108,6 +106,8 @@ class _MaskRow(NamedTuple):
 
 def holds_masks(path: Path) -> bool:
     """Whether this is MOTS text. The benchmarks give it the same names as their box files."""
+    if path.name == MASKS:  # even if it is empty
+        return True
     try:
         row = _MaskRow.parse(read_text(path).lstrip().partition("\n")[0], 1)
     except ValueError:
@@ -134,7 +134,7 @@ def read_masks(path: Path, zero_based: bool = False) -> Annotation:
             raise refuse(line, f"expected {expected}, not {text[:40]!r}") from None
         frame, shape = row.frame - (not zero_based), shape or row.shape
         if frame < 0:
-            raise refuse(line, _FROM_ZERO)
+            raise refuse(line, FRAME_ZERO)
         if row.shape != shape:
             raise refuse(line, f"the height and width are {row.shape}, but were {shape} before")
         in_frame = objects.setdefault(frame, {})

@@ -17,7 +17,7 @@ from dualjit.io.settings import read_seqinfo
 from dualjit.io.sources import open_source
 
 TRUE_BOXES = Path("gt", "gt.txt")
-TRUE_MASKS = Path("gt", "masks.txt")
+TRUE_MASKS = Path("gt", MASKS)
 
 
 def evaluate(
@@ -66,7 +66,7 @@ def read_truth(
         )
     truth, used = Annotation(), None
     for file in paths:
-        if file.name == TRUE_MASKS.name or files.holds_masks(file):
+        if files.holds_masks(file):
             truth = files.read_masks(file, zero_based)._replace(boxes=truth.boxes)
         else:
             boxes, used = files.read_true_boxes(file, rules, zero_based)
@@ -149,7 +149,7 @@ def _read_result(path: Path, zero_based: bool) -> tuple[Annotation, slice, list[
         raise InputError(f"{path} has no {TRACKS} or {MASKS}: name a result folder or file")
     found = Annotation()
     for file in paths:
-        if file.name == MASKS or files.holds_masks(file):
+        if files.holds_masks(file):
             found = files.read_masks(file, zero_based)._replace(boxes=found.boxes)
         else:
             found = found._replace(boxes=files.read_found_boxes(file, zero_based))

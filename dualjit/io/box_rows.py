@@ -34,6 +34,11 @@ _MOT_CLASSES = range(1, 14)
 _CLASS_NUMBER = re.compile(r"-?[0-9]+([.,]0*)?")
 _MAX_COORDINATE = 8 * MAX_SIDE
 
+FRAME_ZERO = (
+    "the frame is 0, but frames count from 1. If this file counts from 0, use --zero-based, or "
+    "add 1 to its frames"
+)
+
 
 class BoxRows:
     """A table whose rows are boxes. A column is parsed and checked when it is asked for."""
@@ -69,12 +74,7 @@ class BoxRows:
         self.table.refuse(frames < 0, column, "the frame is {}, which is negative")
         if zero_based:
             return frames
-        self.table.refuse(
-            frames == 0,
-            column,
-            "the frame is {}, but frames count from 1. If this file counts from 0, "
-            "track with --zero-based, or add 1 to its frames",
-        )
+        self.table.refuse(frames == 0, column, FRAME_ZERO)
         return frames - 1
 
     def ids(self) -> np.ndarray:

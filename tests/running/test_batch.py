@@ -8,7 +8,8 @@ from distributed import Client, LocalCluster
 
 import dualjit
 from dualjit import Job
-from dualjit.io.batch import Task, folder_names, run_here
+from dualjit.io.batch import Task, folder_names
+from dualjit.io.processes import run_here
 
 
 def test_a_root_carries_on_past_a_bad_sequence_and_skips_what_is_done(
