@@ -40,6 +40,7 @@ def earlier_run(folder: Path, wanted: RunInfo, existing: Existing) -> RunInfo | 
     files = [path for path in result_files(folder) if not path.name.startswith(".")]
     if not files:
         return None
+    _protect_inputs(files, wanted)
     try:
         stored = RunInfo.load(folder)
     except InputError:
@@ -65,6 +66,16 @@ def earlier_run(folder: Path, wanted: RunInfo, existing: Existing) -> RunInfo | 
             f"cannot continue {folder}: {differences}. {cure}, or start again with --overwrite"
         )
     return stored
+
+
+def _protect_inputs(files: list[Path], wanted: RunInfo) -> None:
+    """People mend tracks.txt by hand, and give it back as keyframes."""
+    for path in map(Path, [wanted.source, *wanted.inputs.get("files", {}).values()]):
+        if path.is_file() and any(map(path.samefile, files)):
+            raise InputError(
+                f"{path} is an input of this run, which would replace it. Give a copy of it, or "
+                "choose another -o"
+            )
 
 
 def _facts(info: RunInfo) -> dict[str, Any]:

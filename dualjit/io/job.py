@@ -59,16 +59,20 @@ class Job:
         if self.threads is not None and self.threads < 1:
             raise InputError(f"threads is {self.threads}, but must be at least 1")
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """The options that name a file or folder, besides the source."""
+        given = {name: getattr(self, name) for name in ("init", "detections", "roi", "background")}
+        return {name: Path(p) for name, p in given.items() if isinstance(p, str | os.PathLike)}
+
     def located(self) -> "Job":
         """With absolute paths. A file that is not found is looked for in the sequence folder."""
         source = self.source if is_live(self.source) else absolute(str(self.source))
         paths: dict[str, Any] = {}
-        for name in ("init", "detections", "roi", "background"):
-            given = getattr(self, name)
-            if isinstance(given, str | os.PathLike):
-                inside = Path(str(source), given)
-                use_inside = isinstance(source, Path) and inside.exists()
-                paths[name] = inside if use_inside and not Path(given).exists() else absolute(given)
+        for name, given in self.files.items():
+            inside = Path(str(source), given)
+            use_inside = isinstance(source, Path) and inside.exists() and not given.exists()
+            paths[name] = inside if use_inside else absolute(given)
         model = self.detector
         if isinstance(model, str) and model.startswith("hf:") and Path(model[3:]).is_dir():
             paths["detector"] = f"hf:{absolute(model[3:])}"

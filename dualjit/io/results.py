@@ -27,6 +27,11 @@ _MOTS_CLASSES = {"car": 1, "pedestrian": 2, "person": 2}
 _OTHER_CLASS = 3
 
 
+def appended_files(masks: bool) -> list[str]:
+    # A frame counts once its line is in FRAMES, so that file is cut first and written last.
+    return [FRAMES, TRACKS, MASKS] if masks else [FRAMES, TRACKS]
+
+
 def result_files(folder: Path) -> list[Path]:
     """The files of a result that exist in `folder`, with any that a crash left half written."""
     paths = [folder / name for name in (TRACKS, MASKS, FRAMES, OVERLAY, RUN)]
@@ -96,8 +101,7 @@ class ResultWriter:
     def __init__(
         self, folder: Path, *, masks: bool = True, sizes: Mapping[str, int] | None = None
     ) -> None:
-        # A frame counts once its line is in FRAMES, so that file is cut first and written last.
-        names = [FRAMES, TRACKS, MASKS] if masks else [FRAMES, TRACKS]
+        names = appended_files(masks)
         sizes = sizes or dict.fromkeys(names, 0)
         folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:

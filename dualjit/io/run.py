@@ -1,18 +1,17 @@
 """A run: track a job into a result folder, in a way that survives being cut short."""
 
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
-from numba.core import event
 
 from dualjit.errors import DualjitError, InputError
 from dualjit.io.background_work import Behind
 from dualjit.io.backward import BackwardTracks, StoppedError
 from dualjit.io.checkpoints import Checkpoints
+from dualjit.io.compiling import announced_compiling
 from dualjit.io.feeding import is_threaded, new_tracker, preview_indices, show_preview, steps
 from dualjit.io.folder import Existing, earlier_run, locked
 from dualjit.io.frames import Frame
@@ -20,7 +19,7 @@ from dualjit.io.inputs import Inputs, digest
 from dualjit.io.job import Hooks, Job, Progress
 from dualjit.io.keyframes import KeyframeHistory
 from dualjit.io.render import render
-from dualjit.io.results import FRAMES, OVERLAY, RUN, TRACKS, ResultWriter, RunInfo, result_files
+from dualjit.io.results import OVERLAY, RUN, ResultWriter, RunInfo, appended_files, result_files
 from dualjit.io.sources import is_live, open_source
 from dualjit.records import FrameResult
 from dualjit.tracker import Tracker
@@ -50,18 +49,22 @@ def run(
     `hooks.should_stop` ends the run. Together they take about `checkpoint_bytes` at most.
     """
     folder = Path(folder)
+    if existing not in get_args(Existing):
+        raise InputError(f"existing is {existing!r}: choose from {', '.join(get_args(Existing))}")
     if is_live(job.source) and (video or existing == "resume"):
         raise InputError("--resume and --video need a file: a live source cannot be read again")
     with (
         open_source(job.source, job.fps, threads=job.threads) as source,
-        event.install_listener("numba:compile", _FirstCompile(hooks.tell)),
+        announced_compiling(hooks.tell),
     ):
         inputs = Inputs(job, source, hooks)
         with new_tracker(inputs) as tracker, locked(folder):
             try:
                 checkpoints = Checkpoints(folder, checkpoint_bytes)
                 outcome = _Run(inputs, tracker, folder, checkpoints, checkpoint_frames).go(existing)
-                if video and outcome.finished and not (folder / OVERLAY).exists():
+                # An overlay that was drawn while this call was tracking shows only a part.
+                drawn = (folder / OVERLAY).exists() and not outcome.frames
+                if video and outcome.finished and not drawn:
                     hooks.tell(f"Drawing {folder / OVERLAY}")
                     render(folder, threads=job.threads)
             except OSError as error:
@@ -72,27 +75,13 @@ def run(
     return outcome
 
 
-class _FirstCompile(event.Listener):
-    """Explains the pause when a kernel is not in Numba's cache."""
-
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell = tell
-        self._lines = iter(["Compiling for this machine. Only the first run waits for this."])
-
-    def on_start(self, _: object) -> None:
-        for line in self._lines:
-            self._tell(line)
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
 class _Run:
     def __init__(
         self, inputs: Inputs, tracker: Tracker, folder: Path, checkpoints: Checkpoints, every: int
     ) -> None:
         self._inputs, self._tracker, self._folder = inputs, tracker, folder
         self._checkpoints, self._every = checkpoints, every
+        self._masks = inputs.job.config.mode != "track"
         self._history = KeyframeHistory(inputs.keyframes, inputs.source.shape)
         self._info = self._describe()
         self._preview = preview_indices(tracker, inputs.known_frames)
@@ -135,7 +124,6 @@ class _Run:
 
     def _describe(self) -> RunInfo:
         job, source = self._inputs.job, self._inputs.source
-        paths = {name: getattr(job, name) for name in ("init", "detections", "roi", "background")}
         return RunInfo(
             source=source.location,
             fps=source.fps,
@@ -144,7 +132,7 @@ class _Run:
             stop=job.stop,
             settings=job.config.model_dump(mode="json"),
             inputs={
-                "files": {name: str(p) for name, p in paths.items() if isinstance(p, Path)},
+                "files": {name: str(path) for name, path in job.files.items()},
                 "frames in source": source.length,
                 "keyframes": self._history.whole,
                 **self._inputs.identity(),
@@ -152,7 +140,7 @@ class _Run:
         )
 
     def _has_files(self) -> bool:
-        return all((self._folder / name).exists() for name in (TRACKS, FRAMES))
+        return all((self._folder / name).exists() for name in appended_files(self._masks))
 
     def _clear(self) -> None:
         """Remove an old result. At no moment does a finished record stand beside wrong files."""
@@ -176,7 +164,7 @@ class _Run:
         (self._folder / OVERLAY).unlink(missing_ok=True)
         self._info.save(self._folder)
         self._checkpoints.discard_after(tracker.frame)
-        return ResultWriter(self._folder, masks=inputs.job.config.mode != "track", sizes=sizes)
+        return ResultWriter(self._folder, masks=self._masks, sizes=sizes)
 
     def _last_valid_checkpoint(self) -> dict[str, Any] | None:
         lengths = {path.name: path.stat().st_size for path in result_files(self._folder)}

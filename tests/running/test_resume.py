@@ -14,6 +14,7 @@ from dualjit import Config, DualjitError, Hooks, InputError, Job, Keyframe
 from dualjit.io.checkpoints import Checkpoints
 from dualjit.io.folder import locked
 from dualjit.io.results import ResultWriter
+from dualjit.io.sources import open_source
 from tests.footage import write_image, write_video
 
 
@@ -180,6 +181,43 @@ def test_another_program_s_files_are_never_replaced(cli, sequence, tmp_path, nam
     (tmp_path / name).write_text("{}")
     assert cli(sequence, "-o", tmp_path, "--overwrite")[0] == 2
     assert (tmp_path / name).read_text() == "{}"
+
+
+@pytest.mark.parametrize("existing", ["resume", "overwrite"])
+@pytest.mark.parametrize(
+    ("role", "name"),
+    [("init", "tracks.txt"), ("detections", "tracks.txt"), ("source", "overlay.mp4")],
+)
+def test_a_run_never_replaces_its_own_input(sequence, tmp_path, role, name, existing):
+    job = Job(sequence, stop=3)
+    dualjit.run(job, tmp_path, video=True)
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(InputError, match=f"{name} is an input"):
+        dualjit.run(replace(job, **{role: tmp_path / name}), tmp_path, existing=existing)
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_misspelt_choice_is_not_taken_for_resume(sequence, tmp_path):
+    with pytest.raises(InputError, match=r"'overwite'.* overwrite"):
+        dualjit.run(Job(sequence, stop=3), tmp_path, existing="overwite")
+
+
+def test_resume_restores_deleted_masks(sequence, tmp_path, contents):
+    job = Job(sequence, stop=3)
+    before = contents(resume(job, tmp_path).folder)
+    (tmp_path / "masks.txt").unlink()
+    assert contents(resume(job, tmp_path).folder) == before
+
+
+def test_an_overlay_drawn_in_mid_run_is_drawn_again(sequence, tmp_path):
+    def peek(_):
+        if not (tmp_path / "overlay.mp4").exists():
+            dualjit.render(tmp_path)
+
+    job = Job(sequence, stop=30, config=Config(hindsight_seconds=0))
+    dualjit.run(job, tmp_path, video=True, hooks=Hooks(progress=peek))
+    with open_source(tmp_path / "overlay.mp4") as overlay:
+        assert overlay.length == 30
 
 
 def test_two_runs_cannot_write_one_folder(sequence, tmp_path):
