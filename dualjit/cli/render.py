@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from dualjit.cli.options import MovedSource, Overwrite, ResultDir
-from dualjit.errors import InputError
 
 
 def render(
@@ -18,14 +17,9 @@ def render(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw masks, boxes and ids on the frames, as an MP4 video."""
-    from dualjit.io.atomic import check_free
     from dualjit.io.render import render
     from dualjit.io.saved import load
 
-    if output:
-        if output.suffix.lower() != ".mp4":
-            raise InputError(f"the video is an MP4: end the name {output} with .mp4")
-        check_free(output, overwrite)
     for notice in load(result_dir).notices:
         typer.echo(notice, err=True)
-    typer.echo(f"Wrote {render(result_dir, output, source=source)}")
+    typer.echo(f"Wrote {render(result_dir, output, source=source, overwrite=overwrite)}")

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from dualjit.errors import InputError
-from dualjit.io.atomic import replacing
+from dualjit.io.atomic import check_free, replacing
 from dualjit.io.drawing import draw
 from dualjit.io.results import OVERLAY
 from dualjit.io.saved import load
@@ -26,14 +26,19 @@ def render(
     path: str | PathLike[str] | None = None,
     *,
     source: Location | None = None,
+    overwrite: bool = False,
     threads: int | None = None,
 ) -> Path:
     """Write the result over its frames to `path`, by default `overlay.mp4` in its folder.
 
-    `source` says where the frames are if they have moved.
+    `source` says where the frames are if they have moved. A file at a `path` that is given is
+    replaced only with `overwrite`.
     """
     result = load(result_dir)
-    path = Path(path or result.folder / OVERLAY)
+    path, overwrite = (Path(path), overwrite) if path else (result.folder / OVERLAY, True)
+    if path.suffix.lower() != ".mp4":
+        raise InputError(f"the video is an MP4: end the name {path} with .mp4")
+    check_free(path, overwrite)
     if not len(result):
         raise InputError(f"{result.folder} has no frames yet. Continue it with --resume")
     with result.open_source(source) as video:

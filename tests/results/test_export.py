@@ -15,7 +15,8 @@ from dualjit.cli import main
 from dualjit.cli.export import FORMAT_HELP
 from dualjit.io.export import FORMATS
 from dualjit.io.export.yolo import outline
-from tests.results.saving import block, frame_of, save
+from tests.footage import write_image
+from tests.results.saving import SHAPE, block, frame_of, save
 
 
 def crowd(folder, count, names=None):
@@ -88,6 +89,32 @@ def test_nothing_is_replaced_unasked_and_a_folder_never(tmp_path):
     assert mine.read_text() == "mine"
     dualjit.export(result, "csv", mine, overwrite=True)
     assert mine.read_text().startswith("frame,time,id,label")
+
+
+def test_a_file_and_a_folder_do_not_take_each_other_s_place(tmp_path):
+    result, folder, file = crowd(tmp_path, 1), tmp_path / "exports", tmp_path / "mine"
+    folder.mkdir()
+    file.write_text("mine")
+    with pytest.raises(InputError, match="is a folder, but csv"):
+        dualjit.export(result, "csv", folder)
+    with pytest.raises(InputError, match="is a file, but davis"):
+        dualjit.export(result, "davis", file, overwrite=True)
+    assert folder.is_dir() and file.read_text() == "mine"
+
+
+def test_a_mapping_does_not_outlive_its_export(tmp_path):
+    for target in (0, 5):
+        result = save(tmp_path / "result", [frame_of(0, {target: block(2, 3)})])
+        dualjit.export(result, "cvat-mot", tmp_path / "out.zip", overwrite=True)
+        assert (tmp_path / "out.zip.ids.csv").exists() == (target == 0)
+
+
+def test_frames_keep_their_file_names_wherever_seqinfo_puts_them(tmp_path):
+    write_image(tmp_path / "seq" / "left" / "rgb" / "7.png", np.zeros(SHAPE, np.uint8))
+    (tmp_path / "seq" / "seqinfo.ini").write_text("[Sequence]\nimDir=left/rgb\n")
+    result = save(tmp_path / "result", [frame_of(0, {})], source=tmp_path / "seq")
+    dualjit.export(result, "coco", tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text())["images"][0]["file_name"] == "7.png"
 
 
 def test_csv_in_real_units(tmp_path):

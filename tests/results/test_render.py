@@ -60,3 +60,11 @@ def test_the_command_replaces_a_file_only_when_told(saved, tmp_path):
         with pytest.raises(SystemExit, match=str(status)):
             main(["render", str(saved.folder), "-o", str(path), *options])
         assert (path.read_bytes() == b"mine") == bool(status)
+
+
+def test_so_does_the_function(saved, tmp_path):
+    for name, message in ("holiday.mp4", "--overwrite"), ("notes.txt", "end the name"):
+        (tmp_path / name).write_bytes(b"mine")
+        with pytest.raises(InputError, match=message):
+            dualjit.render(saved.folder, tmp_path / name)
+        assert (tmp_path / name).read_bytes() == b"mine"

@@ -56,6 +56,9 @@ def export(
     chosen, result, path = FORMATS[format], load(result_dir), absolute(path)
     if chosen.needs_masks and not result.has_masks:
         raise InputError(f"{format} needs masks, and {result.folder} was tracked without them")
+    if path.exists() and path.is_dir() == bool(chosen.suffix):
+        found, needed = ("folder", f"{chosen.suffix} file") if path.is_dir() else ("file", "folder")
+        raise InputError(f"{path} is a {found}, but {format} writes a {needed}. Choose a new name")
     check_free(path, overwrite)
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,8 +72,12 @@ def export(
         chosen.write(job, built)
         if chosen.suffix == ".zip":
             built = Path(shutil.make_archive(str(built), "zip", built))
+        # Beside the export, as some readers take every file in a folder for a frame.
+        mapping = path.with_name(f"{path.name}.ids.csv")
         if job.new_ids:
-            _write_mapping(job, path.with_name(f"{path.name}.ids.csv"), overwrite)
+            _write_mapping(job, mapping, overwrite)
+        elif path.is_file():  # the export that is replaced may have had one
+            mapping.unlink(missing_ok=True)
         if path.is_dir():
             path.rmdir()
         built.replace(path)
@@ -78,7 +85,6 @@ def export(
 
 
 def _write_mapping(job: Export, path: Path, overwrite: bool) -> None:
-    # Beside the export, as some readers take every file in a folder for a frame.
     check_free(path, overwrite)
     rows = "".join(f"{old},{new}\n" for old, new in job.new_ids.items())
     path.write_text(f"id,exported_id\n{rows}", encoding="ascii")

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dualjit.errors import InputError
-from dualjit.io.images import IMAGE_SUFFIXES, files_in
+from dualjit.io.images import ImageFolder
 from dualjit.io.saved import SavedResult
 from dualjit.io.sources import Location, Source
 
@@ -35,17 +35,13 @@ class Export(ExitStack):
         return self.source.frame_name(frame) if self.source else f"{frame + 1:06d}"
 
     def file_name(self, frame: int) -> str:
-        return self.image_files.get(self.stem(frame), f"{self.stem(frame)}.jpg")
+        path = self.image_files.get(frame)
+        return path.name if path else f"{self.stem(frame)}.jpg"
 
-    @cached_property
-    def image_files(self) -> dict[str, str]:
-        """The names of the source's image files, by stem. A video has none."""
-        if self.source and (root := Path(self.source.location)).is_dir():
-            for folder in filter(Path.is_dir, [root / "img1", root, *root.iterdir()]):
-                names = {path.stem: path.name for path in files_in(folder, IMAGE_SUFFIXES)}
-                if all(self.stem(frame) in names for frame in self.result.frames):
-                    return names
-        return {}
+    @property
+    def image_files(self) -> dict[int, Path]:
+        """The source's file for each frame. A video has none."""
+        return self.source.paths if isinstance(self.source, ImageFolder) else {}
 
     @cached_property
     def classes(self) -> list[str]:
