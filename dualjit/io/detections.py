@@ -34,18 +34,17 @@ class DetectionFile:
             order = order[_of_classes(path, labels, classes)[order]]
         self._frames, self._boxes = frames[order], boxes[order]
         self._scores, self._labels = scores[order], labels[order]
-        steps = np.diff(np.unique(frames))
-        self._stride = int(steps.min()) if len(steps) else 1
-        self._phase = int(frames.min()) if len(frames) else 0
-
-    def __len__(self) -> int:
-        return len(self._frames)
+        self._seen = np.unique(frames)  # of any class
+        self._stride = int(np.diff(self._seen).min()) if len(self._seen) > 1 else 1
 
     def at(self, frame: int) -> Detections | None:
         """A frame's detections. None where the detector, going by its stride, did not look."""
-        rows = slice(*np.searchsorted(self._frames, (frame, frame + 1)))
-        if rows.start == rows.stop and (frame - self._phase) % self._stride:
+        # By the rows on both sides, as "once a second" at 7.5 fps is now 7 frames and now 8.
+        place = int(np.searchsorted(self._seen, frame))
+        distances = self._seen[max(place - 1, 0) : place + 1] - frame
+        if distances.all() and (distances % self._stride).any():
             return None
+        rows = slice(*np.searchsorted(self._frames, (frame, frame + 1)))
         labels = tuple(self._labels[rows])
         return Detections(self._boxes[rows], self._scores[rows], labels if any(labels) else None)
 

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 from statistics import median_low
@@ -21,6 +22,8 @@ IMAGE_SUFFIXES = {
     *(".tif", ".tiff", ".pgm", ".ppm", ".pnm"),
 }
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
+# As a program prints a float. That leaves out 1.10, which is the tenth of a series.
+_LAST_DECIMAL = re.compile(r"(.*?)([0-9]+(?:\.0|\.[0-9]*[1-9])?)([^0-9]*)")
 
 
 def files_in(folder: Path, suffixes: set[str]) -> list[Path]:
@@ -80,10 +83,10 @@ class ImageFolder(Source):
             strays = [p.name for p in paths if number_in(p) is None]
             self.notices = (f"Not taken as frames, having no number: {', '.join(strays[:5])}",)
             paths = numbered
-        self.paths = dict(zip(_frame_indices(paths), paths, strict=True))
+        self.paths = _by_frame(paths)
         self.length: int = max(self.paths) + 1
-        first = read_image(paths[0])
-        self.shape, self.deep = check_size(first.shape, paths[0]), first.dtype != np.uint8
+        first = read_image(self.paths[0])
+        self.shape, self.deep = check_size(first.shape, self.paths[0]), first.dtype != np.uint8
 
     def frame_name(self, index: int) -> str:
         return self.paths[index].stem if index in self.paths else super().frame_name(index)
@@ -102,16 +105,26 @@ class ImageFolder(Source):
         return self._check_shape(read_image(path), str(path))
 
 
-def _frame_indices(paths: list[Path]) -> list[int]:
-    """Each file's frame: by its number if the names count up in ones, else by its place."""
-    names = [match for path in paths if (match := _LAST_NUMBER.fullmatch(path.stem.lower()))]
-    if len(names) == len(paths) > 2 and len({(name[1], name[3]) for name in names}) == 1:
-        numbers = [int(name[2]) for name in names]
+def _by_frame(paths: list[Path]) -> dict[int, Path]:
+    """Each frame's file: by its number if the names count up in ones, else by its place."""
+    if seconds := dict(zip(paths, _series(paths, _LAST_DECIMAL), strict=False)):
+        in_time = sorted(paths, key=lambda path: Decimal(seconds[path]))
+        if in_time != paths:  # natural order has 0.2 before 0.04
+            return dict(enumerate(in_time))
+    numbers = [int(number) for number in _series(paths, _LAST_NUMBER)]
+    if len(numbers) > 2:
         steps = [after - before for before, after in pairwise(numbers)]
         if 0 in steps:
             first, second = paths[steps.index(0) :][:2]
             raise InputError(f"{first} and {second.name} have the same number. Remove one")
         # Clock times also count in ones, but they leave out 40 numbers in each 100.
         if median_low(steps) == 1 and numbers[-1] - numbers[0] < 1.5 * len(paths):
-            return [number - numbers[0] for number in numbers]
-    return list(range(len(paths)))
+            return {number - numbers[0]: path for number, path in zip(numbers, paths, strict=True)}
+    return dict(enumerate(paths))
+
+
+def _series(paths: list[Path], pattern: re.Pattern[str]) -> list[str]:
+    """The number in each name if the names differ in nothing else, or else an empty list."""
+    names = [match for path in paths if (match := pattern.fullmatch(path.stem.lower()))]
+    alike = len(names) == len(paths) and len({(name[1], name[3]) for name in names}) == 1
+    return [name[2] for name in names] if alike else []

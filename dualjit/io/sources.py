@@ -9,7 +9,7 @@ from dualjit.errors import InputError
 from dualjit.io.frames import Source, check_fps
 from dualjit.io.images import IMAGE_SUFFIXES, ImageFolder, files_in, number_in
 from dualjit.io.live import LiveSource, is_camera, is_stream, live_name
-from dualjit.io.results import OVERLAY, RUN
+from dualjit.io.results import FRAMES, OVERLAY, RUN
 from dualjit.io.settings import SequenceInfo, read_seqinfo
 from dualjit.io.video import VIDEO_SUFFIXES, VideoFile
 
@@ -62,13 +62,13 @@ def find_sequences(location: Location) -> list[str]:
 
 
 def _sequences_under(folder: Path, depth: int) -> list[Path]:
-    if (folder / RUN).exists():  # a result, whose overlay video is no source
-        return []
     if (folder / "seqinfo.ini").exists() or (folder / "img1").is_dir():
         return [folder]
     images, videos = _media_in(folder)
     if len(images) > 1 or (folder / "init.txt").exists():
         return [folder]
+    if (folder / RUN).exists() and (folder / FRAMES).exists():  # a result, with videos drawn of it
+        return []
     below = [
         sequence
         for child in (natsorted(folder.iterdir()) if depth else [])
@@ -82,10 +82,12 @@ def _sequences_under(folder: Path, depth: int) -> list[Path]:
 
 
 def _media_in(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The images and the videos. Beside a video, only numbered images can be frames."""
+    """The images and the videos. Beside a video, frames are numbered and are not its stills."""
     images, videos = files_in(folder, IMAGE_SUFFIXES), files_in(folder, VIDEO_SUFFIXES)
     if (folder / RUN).exists():
         videos = [video for video in videos if video.name != OVERLAY]
+    stills = {video.stem for video in videos}
+    images = [image for image in images if image.stem not in stills]
     if videos and sum(number_in(image) is not None for image in images) < 2:
         return [], videos
     return images, videos
@@ -98,6 +100,11 @@ def _open_folder(folder: Path, threads: int | None) -> Source:
     images, videos = _media_in(inner if inner.is_dir() else folder)
     if images:
         source: Source = ImageFolder(images)
+        if videos:
+            source.notices += (
+                f"The images in {images[0].parent} are the frames. To track a video there, such as "
+                f"{videos[0].name}, name the file",
+            )
     elif len(videos) == 1:
         source = VideoFile(videos[0], threads)
     elif videos:

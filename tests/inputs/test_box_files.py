@@ -155,6 +155,20 @@ def test_detections_in_any_order_and_with_a_stride(save):
     assert file.at(1) is None
 
 
+@pytest.mark.parametrize(
+    ("given", "empty"),
+    [
+        ([0, 7, 15, 22, 30, 37], []),
+        ([10, 15, 30], [0, 5, 20, 25, 35]),
+        ([0, 1, 4], [2, 3, *range(5, 40)]),
+    ],
+    ids=["uneven", "every fifth", "every frame"],
+)
+def test_a_frame_is_empty_only_where_the_detector_would_have_looked(save, given, empty):
+    file = DetectionFile(save("".join(f"{frame + 1},-1,1,1,9,9\n" for frame in given)), SHAPE)
+    assert [frame for frame in range(40) if file.at(frame) is not None] == sorted(given + empty)
+
+
 def test_detections_by_class(save):
     path = save("frame,xmin,ymin,xmax,ymax,score,class\n1,1,1,9,9,.5,Dog\n1,2,2,9,9,.9,cat\n")
     assert DetectionFile(path, SHAPE, classes=["dog"]).at(0).labels == ("Dog",)

@@ -5,6 +5,7 @@ from PIL import Image
 from dualjit import InputError
 from dualjit.io.sources import find_sequences, open_source
 from tests.footage import number_of, numbered, write_image, write_images, write_video
+from tests.results.saving import save
 
 
 def numbers(path):
@@ -79,6 +80,23 @@ def test_strides_and_clock_times_are_not_gaps(tmp_path, names):
     assert numbers(tmp_path) == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{n / 25}" for n in range(30)],
+        [f"t{n / 100}s" for n in range(1, 14)],
+        [f"{n / 4:g}" for n in range(9)],
+        [f"take1.{n}" for n in range(1, 13)],
+        [f"{take}.{n}" for take in (1, 2) for n in range(1, 13)],
+    ],
+    ids=lambda names: names[-1],
+)
+def test_seconds_go_by_their_value_and_dotted_counters_do_not(tmp_path, names):
+    for name, image in zip(names, numbered(len(names)), strict=True):
+        write_image(tmp_path / f"{name}.png", image)
+    assert numbers(tmp_path) == list(range(len(names)))
+
+
 def test_a_frame_saved_twice_is_refused(tmp_path):
     write_image(write_images(tmp_path, numbered(4)) / "000002.jpg", numbered(1)[0])
     with pytest.raises(InputError, match="same number"):
@@ -117,3 +135,27 @@ def test_sequences_are_found_under_a_root(tmp_path):
     expected = {str(tmp_path / name) for name in ("train/a", "train/b", "c", "d.mp4")}
     assert set(find_sequences(tmp_path)) == expected
     assert all(find_sequences(path) == [path] and numbers(path) == [0, 1] for path in expected)
+
+
+def test_stills_named_after_videos_are_not_frames(tmp_path):
+    videos = [write_video(tmp_path / f"cam{n}.mp4", numbered(2)) for n in (1, 2)]
+    for video in videos:
+        write_image(video.with_suffix(".jpg"), numbered(1)[0])
+    assert find_sequences(tmp_path) == list(map(str, videos))
+
+
+def test_a_video_that_loses_to_the_images_beside_it_is_named(tmp_path):
+    write_video(write_images(tmp_path, numbered(2)) / "clip.mp4", numbered(5))
+    source = open_source(tmp_path)
+    assert source.length == 2 and "clip.mp4" in source.notices[0]
+
+
+def test_only_a_result_is_passed_over_for_its_run_json(tmp_path):
+    write_images(tmp_path / "tracked in place" / "img1", numbered(2))
+    for name in ("lab/clip.mp4", "result/overlay.mp4", "result/talk.mp4"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write_video(tmp_path / name, numbered(2))
+    (tmp_path / "lab" / "run.json").write_text('{"animal": 7}')
+    for name in ("tracked in place", "result"):
+        save(tmp_path / name, [])
+    assert find_sequences(tmp_path) == [str(tmp_path / n) for n in ("lab", "tracked in place")]
