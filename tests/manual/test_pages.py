@@ -6,9 +6,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from typer.main import get_command
 
 import dualjit
-from dualjit.cli import main
+from dualjit.cli import app, main
 from dualjit.evaluation import score
 from dualjit.io.render import video_writer
 from dualjit.io.results import box_row
@@ -46,6 +47,23 @@ def test_python_examples(page, truth):
     assert (variables["result"].frame, variables["result"].ids.tolist()) == (49, [1, 2])
 
 
+@pytest.mark.parametrize(
+    ("page", "claim"),
+    [
+        ("docs/evaluation.md", "scores.boxes['Prcn'] == 100"),
+        ("docs/formats.md", "len(table) == 100 and track.label == 'person'"),
+        ("docs/inputs.md", "(number, seconds) == (49, 49 / 25)"),
+        ("docs/runs.md", "outcome[1:4] == (True, 50, 2)"),
+    ],
+)
+def test_python_examples_of_the_other_pages(page, claim, truth):
+    code, variables = "\n".join(blocks(page, "python")), {}
+    if "runs/clip" in code:
+        dualjit.run(dualjit.Job("clip.mp4", init="boxes.csv"), "runs/clip")
+    exec(code, variables)
+    assert eval(claim, variables)
+
+
 def test_usage_commands(truth):
     rows = [box_row(t.frame, n, box) for t in truth for n, box in zip(t.ids, t.boxes, strict=True)]
     Path("annotation.txt").write_text("\n".join(rows))
@@ -63,6 +81,21 @@ def test_usage_commands(truth):
 def test_the_api_page_has_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     assert [name for name in dualjit.__all__ if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "page"),
+    {
+        **dict.fromkeys(("demo", "track"), "cli"),
+        **dict.fromkeys(("render", "export"), "formats"),
+        "eval": "evaluation",
+        "view": "viewer",
+    }.items(),
+)
+def test_every_option_is_in_the_manual(command, page):
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    options = [p.opts for p in get_command(app).commands[command].params if p.opts[0][0] == "-"]
+    assert [o for o in options if not re.search(rf"[ `\[]({'|'.join(o)})[^\w-]", text)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

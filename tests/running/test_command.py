@@ -7,11 +7,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
+from typing import get_args
 
 import numpy as np
 import pytest
 
 import dualjit
+from dualjit import config
+from dualjit.cli.track import Mode, Preset
 from dualjit.io.results import box_row
 from tests.footage import motion_jpeg, served, write_image, write_images, write_video
 
@@ -148,6 +151,10 @@ def test_an_install_with_nowhere_to_cache_still_runs(tmp_path):
     code = "from dualjit.io import rle, run; print(rle.decode('12', (3, 1)).pixels.sum())"
     command = [sys.executable, "-c", code]
     assert subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes).strip() == b"2"
+
+
+def test_the_command_offers_every_mode_and_preset():
+    assert (get_args(Mode), get_args(Preset)) == (get_args(config.Mode), tuple(config.PRESETS))
 
 
 def test_help_loads_nothing_heavy():
