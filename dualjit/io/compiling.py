@@ -18,7 +18,7 @@ class _FirstCompile(event.Listener):
     def on_start(self, _: object) -> None:
         if not self._told:
             self._told = True
-            self._tell("Compiling for this machine. Only the first run waits for this.")
+            self._tell("Compiling for this machine. The next run of this kind starts sooner.")
 
     def on_end(self, _: object) -> None:
         pass
