@@ -9,7 +9,6 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext, suppress
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -17,7 +16,7 @@ import numpy as np
 from av.container import InputContainer
 
 from dualjit.errors import InputError
-from dualjit.io.frames import MAX_FPS, Source, check_size, core_count
+from dualjit.io.frames import MAX_FPS, Source, check_size, core_count, to_8_bits
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
@@ -40,14 +39,34 @@ def frame_rate(stream: av.VideoStream) -> float | None:
     return next((float(rate) for rate in rates if rate and 0 < rate < MAX_FPS / 2), None)
 
 
+class Cursor:
+    """An open decoder, and the number of the frame that it gives next."""
+
+    def __init__(
+        self, video: "VideoFile", position: int, frames: Generator[av.VideoFrame, None, None]
+    ) -> None:
+        self._video, self.position, self._frames = video, position, frames
+
+    def leads_to(self, index: int) -> bool:
+        """Whether going on is the shortest way to frame `index`."""
+        return self._video.keyframe_of(index) <= self.position <= index
+
+    def advance(self) -> av.VideoFrame:
+        decoded = next(self._frames)
+        self.position += 1
+        return decoded
+
+    def close(self) -> None:
+        self._frames.close()
+
+
 class VideoFile(Source):
     def __init__(self, path: Path, threads: int | None = None) -> None:
         self._path, self.location, self.name = path, str(path), path.stem
         self._threads = min(threads or core_count(), _MAX_THREADS)
         self._lock = threading.Lock()
-        self._reader: Generator[av.VideoFrame, None, None] | None = None
+        self._cursor: Cursor | None = None  # the one that `read` uses
         self._stamps, self._key_stamps = array("q"), array("q")
-        self._position = 0  # the frame that the reader gives next
         try:
             self._survey()
         except av.FFmpegError as error:
@@ -61,22 +80,38 @@ class VideoFile(Source):
             return super().timestamp(index)
         return float((self._times[index] - self._times[0]) * self._tick)
 
+    def keyframe_of(self, index: int) -> int:
+        """The frame from which frame `index` is decoded."""
+        return self._keys[bisect_right(self._keys, index) - 1]
+
+    def cursor(self, start: int) -> Cursor:
+        """A decoder of the caller's own. It skips what it can of the frames before `start`."""
+        return Cursor(self, start, self._decode(start))
+
+    def image_of(self, index: int, decoded: av.VideoFrame) -> np.ndarray:
+        """What `read` gives for a frame from a cursor."""
+        image = self._as_stored(index, decoded)
+        return to_8_bits(image, self.levels) if self.deep else image
+
     def close(self) -> None:
         with self._lock:
-            if self._reader:
-                self._reader.close()
-            self._reader = None
+            if self._cursor:
+                self._cursor.close()
+            self._cursor = None
 
     def _read_as_stored(self, index: int) -> np.ndarray:
         self._check_index(index)
         with self._lock:
-            reader, self._reader = self._reader, None  # one that fails is not used again
-            key = self._keys[bisect_right(self._keys, index) - 1]
-            if reader is None or not key <= self._position <= index:
-                reader, self._position = self._decode(index), index
-            frame = next(islice(reader, index - self._position, None))
-            self._reader, self._position = reader, index + 1
-            return self._check_shape(to_rgb(frame, self.deep), f"{self._path}: frame {index + 1}")
+            cursor, self._cursor = self._cursor, None  # one that fails is not used again
+            if cursor is None or not cursor.leads_to(index):
+                cursor = self.cursor(index)
+            while cursor.position <= index:
+                decoded = cursor.advance()
+            self._cursor = cursor
+            return self._as_stored(index, decoded)
+
+    def _as_stored(self, index: int, decoded: av.VideoFrame) -> np.ndarray:
+        return self._check_shape(to_rgb(decoded, self.deep), f"{self._path}: frame {index + 1}")
 
     def _open(self) -> InputContainer:
         container = av.open(str(self._path), metadata_errors="replace")

@@ -10,7 +10,7 @@ from dualjit.config import Config
 from dualjit.errors import InputError
 from dualjit.io.atomic import replacing
 from dualjit.io.folder import Existing
-from dualjit.io.frames import Source
+from dualjit.io.frames import Source, core_count
 from dualjit.io.inputs import Inputs
 from dualjit.io.job import Hooks, Job
 from dualjit.io.keyframes import KeyframeHistory, Keyframes, read_keyframes, write_keyframes
@@ -31,7 +31,8 @@ class Project:
             raise InputError("the viewer needs a file or folder: record the camera or stream first")
         if recorded and output and not (output.exists() and any(output.iterdir())):
             shutil.copytree(location, output, dirs_exist_ok=True)
-        self.source: Source = open_source(recorded or location)
+        # A video decoder's threads often wait for each other, so spare ones make seeks quicker.
+        self.source: Source = open_source(recorded or location, threads=2 * core_count())
         self.folder = output or (Path(location) if recorded else Path("runs", self.source.name))
         if (other := _source_of(self.folder)) not in (None, self.source.location):
             raise InputError(f"{self.folder} belongs to {other}. Choose another -o")

@@ -21,7 +21,7 @@ from dualjit.errors import DualjitError, InputError
 from dualjit.io.folder import locked
 from dualjit.viewer import downloads, views
 from dualjit.viewer.edits import Edit
-from dualjit.viewer.pictures import Pictures
+from dualjit.viewer.pictures import Pictures, open_pictures
 from dualjit.viewer.project import SESSION, Project
 from dualjit.viewer.session import Session
 
@@ -43,7 +43,7 @@ def open_viewer(location: str, output: Path | None = None) -> Iterator[FastAPI]:
         project.source,
         locked(project.folder / SESSION.parent),
         closing(Session(project)) as session,
-        closing(Pictures(project.source, project.frames)) as pictures,
+        closing(open_pictures(project.source, project.frames)) as pictures,
     ):
         app = FastAPI(openapi_url=None)
         app.state.session = session

@@ -1,10 +1,10 @@
-import shutil
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from dualjit.scenes import street
+from tests.viewer.driving import CHROMIUM, chromium
 
 
 @pytest.fixture(scope="session")
@@ -20,14 +20,7 @@ def clip(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if not path:
+    if not CHROMIUM:
         pytest.skip("needs Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
-        )
+    with chromium() as browser:
+        yield browser

@@ -1,12 +1,24 @@
 """Using the viewer as a person would: a real server, and a mouse on the page."""
 
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 COLD_START_MS = 180_000  # the first run compiles
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
+        )
 
 
 @contextmanager
@@ -28,7 +40,7 @@ class User:
 
     def open(self, address):
         self.page.goto(address)
-        expect(self.page.locator("#canvas[data-frame]")).to_be_visible(timeout=30_000)
+        self.page.wait_for_function("() => document.querySelector('#canvas[data-frame]')")
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()

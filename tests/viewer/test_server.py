@@ -20,7 +20,6 @@ from dualjit.io.render import video_writer
 from dualjit.io.results import RunInfo
 from dualjit.io.run import run
 from dualjit.io.sources import open_source
-from dualjit.viewer import pictures
 from dualjit.viewer.server import listen, open_viewer
 
 ORIGIN = "http://127.0.0.1:8000"
@@ -245,9 +244,7 @@ def test_it_listens_on_loopback_and_names_a_taken_port():
             listen(port)
 
 
-def test_a_picture_of_a_video_is_the_frame_that_is_tracked(tmp_path, monkeypatch):
-    monkeypatch.setattr(pictures, "BLOCK_FRAMES", 7)
-    monkeypatch.setattr(pictures, "MAX_BLOCKS", 2)
+def test_a_picture_of_a_video_is_the_frame_that_is_tracked(tmp_path):
     with video_writer(tmp_path / "ramp.mp4", (32, 32), 25) as write:
         for frame in range(30):
             write(np.full((32, 32, 3), 8 * frame, np.uint8), frame / 25)
