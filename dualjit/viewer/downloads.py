@@ -9,11 +9,12 @@ from dualjit.io.render import render
 from dualjit.viewer.session import Session
 
 OVERLAY = "overlay"
+TITLES = {name: format.title for name, format in FORMATS.items()} | {OVERLAY: "Overlay video (MP4)"}
 
 
 def prepare(session: Session, format: str, scratch: Path) -> tuple[Path, list[str]]:
     """Write the export under `scratch`. Gives its file, and what the user should be told."""
-    if format != OVERLAY and format not in FORMATS:
+    if format not in TITLES:
         raise InputError(f"There is no format {format!r}.")
     folder, files = session.project.folder, scratch / "files"
     stem = f"{session.project.source.name}-{format}"

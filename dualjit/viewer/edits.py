@@ -45,7 +45,7 @@ class Editor:
 
     def apply(self) -> Plan:
         if self._edit.action != "add":
-            self._first_frame(self.target)
+            self._first_frame(self.target)  # refuses a target that does not exist
         return getattr(self, self._edit.action)()
 
     def add(self) -> Plan:
@@ -112,17 +112,20 @@ class Editor:
             raise InputError(f"Target {self.target} only starts here or later. Delete it instead.")
         ending = self._frame, Keyframe(self.target, None, "end")
         return self._plan.changed(
-            [ending, *self._past(self.target)], self._places(self.target, self._frame)
+            [ending, *self._past(self.target)], self._keyframes_from(self.target, self._frame)
         )
 
     def delete(self) -> Plan:
-        return self._plan.changed(drop=self._places(self.target, 0))
+        return self._plan.changed(drop=self._keyframes_from(self.target, 0))
 
     def swap(self) -> Plan:
         first, second = self._pair()
         put = [*self._handed_over(first, second), *self._handed_over(second, first)]
         put += [*self._past(first), *self._past(second)]
-        drop = [*self._places(first, self._frame), *self._places(second, self._frame)]
+        drop = [
+            *self._keyframes_from(first, self._frame),
+            *self._keyframes_from(second, self._frame),
+        ]
         return self._plan.changed(put, drop)
 
     def merge(self) -> Plan:
@@ -139,7 +142,7 @@ class Editor:
             put.append((self._frame, Keyframe(younger, None, "end")))
         ends = [f for f, key in self._plan.of(older).items() if key.state == "end"]
         drop = [(frame, older) for frame in ends if frame >= self._edit.frame]
-        return self._plan.changed(put, [*drop, *self._places(younger, self._frame)])
+        return self._plan.changed(put, [*drop, *self._keyframes_from(younger, self._frame)])
 
     def _handed_over(self, giver: int, taker: int) -> list[Entry]:
         """The giver's place in this frame and its later keyframes, under the taker's id."""
@@ -158,6 +161,7 @@ class Editor:
         return self._plan.changed([(self._frame, keyframe)])
 
     def _shown(self, target: int | None = None) -> Keyframe:
+        """The target as the user sees it in this frame: its keyframe, or else its tracked box."""
         target = self.target if target is None else target
         key = self._plan.of(target).get(self._frame) or self._tracks.keyframe(target, self._frame)
         if key is None or key.state == "end":
@@ -169,7 +173,8 @@ class Editor:
             raise InputError("Choose two different targets.")
         return self.target, self._edit.other
 
-    def _places(self, target: int, start: int) -> list[tuple[int, int]]:
+    def _keyframes_from(self, target: int, start: int) -> list[tuple[int, int]]:
+        """The target's keyframes from `start` on, as `Plan.changed` drops them."""
         return [(frame, target) for frame in self._plan.of(target) if frame >= start]
 
     def _frames_of(self, target: int) -> list[int]:

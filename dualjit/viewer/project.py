@@ -97,9 +97,8 @@ class Project:
         """Checkpoints hold across a change of keyframes, but not across a change of options."""
         if not (info := self.info()):
             return "refuse"
-        same = _options(info) == (plan.detect, plan.backward)
         spelt_out = info.inputs.get("first-only") or info.inputs.get("end-at-last-box")
-        return "resume" if same and not spelt_out else "overwrite"
+        return "resume" if _same_options(info, plan) and not spelt_out else "overwrite"
 
     def was_tracked(self, plan: Plan) -> bool:
         """Whether the result in the folder, finished or not, is that of `plan`."""
@@ -107,7 +106,7 @@ class Project:
         return (
             info is not None
             and info.inputs.get("keyframes") == digest
-            and _options(info) == (plan.detect, plan.backward)
+            and _same_options(info, plan)
         )
 
     def is_done(self, plan: Plan) -> bool:
@@ -115,9 +114,9 @@ class Project:
         return info is not None and info.finished and self.was_tracked(plan)
 
 
-def _options(info: RunInfo) -> tuple[bool, bool]:
-    inputs = info.inputs
-    return bool(inputs.get("detector") or inputs.get("detections")), bool(inputs.get("backward"))
+def _same_options(info: RunInfo, plan: Plan) -> bool:
+    detect = bool(info.inputs.get("detector") or info.inputs.get("detections"))
+    return (detect, bool(info.inputs.get("backward"))) == (plan.detect, plan.backward)
 
 
 def _job_of(info: RunInfo) -> Job:

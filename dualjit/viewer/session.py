@@ -31,7 +31,7 @@ class Attempt:
     plan: Plan
     stop: threading.Event = field(default_factory=threading.Event)
     over: bool = False
-    has_written: bool = False
+    was_read: bool = False  # its files, so that only what it adds need be read
     progress: Progress | None = None
     remark: str = ""
     warnings: list[str] = field(default_factory=list)
@@ -141,7 +141,11 @@ class Session:
 
     def _with_found_targets(self, plan: Plan) -> Plan:
         stop = self.tracks.written.stop
-        found = [entry for target in self._found() for entry in self.tracks.outline(target, stop)]
+        found = [
+            entry
+            for target in self._found()
+            for entry in self.tracks.entries_and_exits(target, stop)
+        ]
         return replace(plan.changed([*found, *entries_of(plan.keyframes)]), detect=False)
 
     def _commit(self, plan: Plan, frame: int = 0) -> None:
@@ -209,11 +213,11 @@ class Session:
                 self.tracks.forget_unwritten()
 
     def _read_files(self, attempt: Attempt) -> None:
-        if attempt.has_written:
+        if attempt.was_read:
             self.tracks.extend()
         else:
             self.tracks.reload()
-        attempt.has_written = True
+        attempt.was_read = True
         if attempt.plan is self.plan and (attempt.progress or self.done):
             self.fresh_until = self.tracks.written.stop
 

@@ -16,6 +16,14 @@ from dualjit.viewer.plan import Entry
 HIDDEN_BELOW = 0.25  # visibility
 
 
+class Place(NamedTuple):
+    """One target in one frame."""
+
+    box: tuple[float, float, float, float]
+    confidence: float
+    visibility: float
+
+
 class Life(NamedTuple):
     """One target in the N frames that hold it."""
 
@@ -72,9 +80,12 @@ class Tracks:
             }
         return self._lives
 
-    def at(self, frame: int) -> dict[int, np.ndarray]:
-        """Each target's box, confidence and visibility."""
-        return {int(row[0]): row[2:] for row in self._rows.get(frame, ())}
+    def at(self, frame: int) -> dict[int, Place]:
+        rows = self._rows[frame].tolist() if frame in self._rows else []
+        return {
+            int(target): Place(tuple(box), confidence, visibility)
+            for target, _, *box, confidence, visibility in rows
+        }
 
     def masks(self, frame: int) -> dict[int, Mask | None]:
         result: FrameResult | None = None
@@ -89,13 +100,14 @@ class Tracks:
 
     def keyframe(self, target: int, frame: int) -> Keyframe | None:
         """The keyframe that would hold `target` where it is in `frame`."""
-        if (row := self.at(frame).get(target)) is None:
+        if (place := self.at(frame).get(target)) is None:
             return None
-        hidden = row[5] < HIDDEN_BELOW
-        box = tuple(row[:4].tolist())
-        return Keyframe(target, box, "hidden" if hidden else "visible", self.names.get(target))
+        hidden = place.visibility < HIDDEN_BELOW
+        return Keyframe(
+            target, place.box, "hidden" if hidden else "visible", self.names.get(target)
+        )
 
-    def outline(self, target: int, stop: int) -> Iterator[Entry]:
+    def entries_and_exits(self, target: int, stop: int) -> Iterator[Entry]:
         """Keyframes for where `target` comes and goes, in a video that ends before `stop`."""
         frames = self.lives[target].frames
         for stay in np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1):

@@ -9,8 +9,8 @@ import numpy as np
 from dualjit import boxes
 from dualjit.io import rle
 from dualjit.io.drawing import colour_of
-from dualjit.io.export import FORMATS
 from dualjit.records import Mask
+from dualjit.viewer import downloads
 from dualjit.viewer.edits import label_of
 from dualjit.viewer.session import Session
 from dualjit.viewer.tracks import HIDDEN_BELOW, Life
@@ -31,7 +31,7 @@ def overview(session: Session) -> dict[str, Any]:
         "fps": project.fps,
         "start": project.frames.start,
         "stop": project.frames.stop,
-        "formats": {name: format.title for name, format in FORMATS.items()},
+        "formats": downloads.TITLES,
         "hasFirstBoxes": project.first_boxes.is_file(),
         "hasOwnDetector": project.has_own_detector,
         "detect": plan.detect,
@@ -57,23 +57,22 @@ def overview(session: Session) -> dict[str, Any]:
 def frame_view(session: Session, frame: int) -> dict[str, Any]:
     """The targets in `frame`. A keyframe shows at once, before the tracker has got to it."""
     tracks, fresh = session.tracks, frame < session.fresh_until
-    rows, masks = tracks.at(frame), tracks.masks(frame)
+    places, masks = tracks.at(frame), tracks.masks(frame)
     keyframes = {keyframe.id: keyframe for keyframe in session.plan.keyframes.get(frame, ())}
     span = max(round(TRAIL_SECONDS * session.project.fps), 1)
     past = range(frame, frame - span - 1, -max(span // TRAIL_POINTS, 1))
     targets = []
-    for target in sorted(rows.keys() | keyframes.keys()):
-        key, row = keyframes.get(target), rows.get(target)
+    for target in sorted(places.keys() | keyframes.keys()):
+        key, place = keyframes.get(target), places.get(target)
         if not _exists(session, target) or (key and key.state == "end"):
             continue
-        values = [] if row is None else row.tolist()
         targets.append(
             {
                 **_identity(session, target),
-                "box": key.box if key else values[:4],
-                "kind": _kind(*values[4:]) if values else None,
-                "confidence": values[4] if values else None,
-                "visibility": values[5] if values else None,
+                "box": key.box if key else places[target].box,
+                "kind": place and _kind(place.confidence, place.visibility),
+                "confidence": place and place.confidence,
+                "visibility": place and place.visibility,
                 "keyframe": key and key.state,
                 "mask": _runs(masks.get(target)),
                 "foreground": key and _runs(key.foreground),
@@ -114,12 +113,12 @@ def lane(session: Session, target: int) -> dict[str, Any]:
 
 def _spans(life: Life) -> Iterator[tuple[int, int, str]]:
     """Start, stop and kind of each stretch of frames that are alike."""
-    stays = (life.frames - np.arange(len(life.frames))).tolist()
+    offsets = (life.frames - np.arange(len(life.frames))).tolist()  # they change at each gap
     kinds = map(_kind, life.confidence.tolist(), life.visibility.tolist())
-    place = 0
-    for (stay, kind), group in groupby(zip(stays, kinds, strict=True)):
-        start, place = place, place + len(list(group))
-        yield stay + start, stay + place, kind
+    stop = 0
+    for (offset, kind), group in groupby(zip(offsets, kinds, strict=True)):
+        start, stop = stop, stop + len(list(group))
+        yield offset + start, offset + stop, kind
 
 
 def _doubts(
@@ -134,10 +133,8 @@ def _doubts(
             last = stop
     box, gone = life.boxes[-1], int(life.frames[-1]) + 1
     near = boxes.around(boxes.centre(box), 2 * boxes.size(box))
-    if (
-        gone < session.fresh_until
-        and (boxes.clip(near, session.project.source.shape) == near).all()
-    ):
+    at_border = (boxes.clip(near, session.project.source.shape) != near).any()
+    if gone < session.fresh_until and not at_border:
         doubts.append((gone, "is lost away from the border"))
     return doubts
 

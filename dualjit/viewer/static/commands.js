@@ -8,6 +8,7 @@ import { fit, zoomBy } from "./viewport.js";
 
 const hasLane = () => Boolean(selectedLane());
 const isHere = () => Boolean(selectedTarget());
+const canTrack = () => !state.overview.busy && !state.overview.done;
 const keyframeHere = () =>
   selectedLane()?.keyframes.find(([frame]) => frame === state.shown?.frame)?.[1];
 
@@ -54,9 +55,8 @@ function goToKeyframe(direction) {
 function selectNeighbour(direction) {
   const ids = state.shown.targets.map(({ id }) => id);
   const place = ids.indexOf(state.selected);
-  update({
-    selected: ids.at((place < 0 ? Math.min(direction, 0) : place + direction) % ids.length) ?? null,
-  });
+  const next = place >= 0 ? place + direction : direction > 0 ? 0 : -1;
+  update({ selected: ids.at(next % ids.length) ?? null });
 }
 
 function track() {
@@ -69,8 +69,8 @@ function cancel() {
   update({ tool: "select", gesture: null, message: null, selected: idle ? null : state.selected });
 }
 
-const canTrack = () => !state.overview.busy && !state.overview.done;
-
+// A command has `keys`, `help` and `run`. It may have `enabled`, `pressed` for a button that stays
+// down, and `repeats` if holding its key runs it again.
 export const commands = {
   play: { keys: ["Space"], help: "Play or pause", run: togglePlay },
   next: { keys: ["F", "→"], help: "Next frame", ...step(1) },

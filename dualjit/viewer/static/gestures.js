@@ -7,6 +7,7 @@ import { byId, onUpdate, say, selectedTarget, state, update } from "./state.js";
 import { canvas, hold, placement, toImage, zoomBy } from "./viewport.js";
 
 const REACH = 6; // canvas pixels within which a handle is hit, and a drag is only a click
+// By the edges that a handle moves: 0 left, 1 top, 2 right, 3 bottom.
 const RESIZE_CURSORS = {
   0: "ew",
   2: "ew",
@@ -53,6 +54,7 @@ function panning(start, onClick = () => {}) {
   };
 }
 
+/** Drag the selected box or one of its handles. Elsewhere, a drag pans and a click selects. */
 function selecting(start) {
   const [target, handle, under] = [selectedTarget(), handleAt(start), targetsAt(start)];
   // Clicking again goes on to the next of several boxes.
@@ -143,7 +145,7 @@ function showCursor(point) {
   canvas.style.cursor = cursor;
 }
 
-let pointer = null;
+let pointer = null; // in the image
 
 canvas.addEventListener("pointerdown", (event) => {
   if (!state.shown || underWay()) return;

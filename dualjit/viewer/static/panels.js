@@ -51,8 +51,8 @@ export function fillIn({ name, folder, formats, start, stop, hasOwnDetector }) {
     ? "Use this result's detections"
     : "Find moving objects by itself";
   Object.assign(byId("frame"), { min: start + 1, max: stop });
-  const choices = Object.entries({ ...formats, overlay: "Overlay video (MP4)" });
-  byId("format").append(...choices.map(([value, title]) => element("option", { value }, title)));
+  for (const [value, title] of Object.entries(formats))
+    byId("format").append(element("option", { value }, title));
 }
 
 function setUnlessTyping(id, value) {
@@ -95,6 +95,8 @@ onUpdate(() => {
   drawTarget(selectedLane());
   drawMessage(state.offline ? { text: OFFLINE, error: true } : state.message);
   byId("hint").textContent = hint();
+  byId("loading").hidden = state.playing || state.frame === state.shown?.frame;
+  byId("loading").textContent = `Loading frame ${state.frame + 1}…`;
   byId("play").textContent = state.playing ? "Pause" : "Play";
   byId("doubts").textContent = state.overview.hasResult
     ? `Next doubt (${doubts().length})`

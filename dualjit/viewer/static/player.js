@@ -5,31 +5,31 @@ import { report, request } from "./api.js";
 import { clamp, onUpdate, state, update } from "./state.js";
 
 const KEPT_PICTURES = 12;
-const AHEAD = 3;
+const AHEAD = 3; // pictures fetched early, while playing
 
-const pictures = new Map();
+const pictures = new Map(); // by frame, least recently used first: the promise of a bitmap
 let loading = false;
 let attempted = ""; // the frame and revision last fetched, so that a failure is not repeated
 let due = 0; // when the frame on the screen was to appear, while playing
 
-function picture(frame) {
-  if (!pictures.has(frame)) {
-    const blob = request(`pictures/${frame}`).then((response) => response.blob());
-    const bitmap = blob.then(createImageBitmap);
-    bitmap.catch(() => pictures.delete(frame));
-    pictures.set(frame, bitmap);
-  }
-  const bitmap = pictures.get(frame);
+function fetchPicture(frame) {
+  const blob = request(`pictures/${frame}`).then((response) => response.blob());
+  const bitmap = blob.then(createImageBitmap);
+  bitmap.catch(() => pictures.delete(frame));
+  return bitmap;
+}
+
+function dropOldestPicture() {
+  const [[frame, bitmap]] = pictures;
   pictures.delete(frame);
+  bitmap.then((image) => image !== state.shown?.picture && image.close()).catch(() => {});
+}
+
+function picture(frame) {
+  const bitmap = pictures.get(frame) ?? fetchPicture(frame);
+  pictures.delete(frame); // to move it to the end
   pictures.set(frame, bitmap);
-  if (pictures.size > KEPT_PICTURES) {
-    const [[oldest, old]] = pictures;
-    pictures.delete(oldest);
-    old.then(
-      (image) => image !== state.shown?.picture && image.close(),
-      () => {},
-    );
-  }
+  if (pictures.size > KEPT_PICTURES) dropOldestPicture();
   return bitmap;
 }
 
@@ -57,9 +57,10 @@ async function load() {
     const [view, bitmap] = await Promise.all([targets, picture(frame)]);
     changes = { shown: { ...view, picture: bitmap } };
     if (state.playing) await waitForTurn(frame);
-    if (state.playing)
-      Object.assign(changes, frame + 1 < overview.stop ? { frame: frame + 1 } : { playing: false });
-    else if (frame !== state.frame && state.shown?.frame === state.frame) changes = {}; // paused
+    const pausedMeanwhile = frame !== state.frame && state.shown?.frame === state.frame;
+    if (state.playing && frame + 1 < overview.stop) changes.frame = frame + 1;
+    else if (state.playing) changes.playing = false;
+    else if (pausedMeanwhile) changes = {};
   } catch (error) {
     changes = { playing: false };
     report(error);

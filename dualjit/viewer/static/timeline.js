@@ -11,7 +11,7 @@ let drawnOverview = null;
 let drawnSelection = null;
 
 const firstFrame = ({ keyframes, spans }) =>
-  Math.min(...[keyframes, spans].map(([first]) => first?.[0] ?? Infinity));
+  Math.min(keyframes[0]?.[0] ?? Infinity, spans[0]?.[0] ?? Infinity);
 
 function share(frames) {
   return `${(100 * frames) / (state.overview.stop - state.overview.start)}%`;
@@ -37,14 +37,12 @@ function buildLane(lane) {
   return node;
 }
 
+/** At most ten round numbers, none so near the end that it would be cut off. */
 function buildRuler({ start, stop }) {
   const power = 10 ** Math.floor(Math.log10(Math.max((stop - start) / 10, 1)));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power * 10 >= stop - start);
-  for (
-    let number = Math.ceil((start + 1) / step) * step;
-    number < stop - step / 4;
-    number += step
-  ) {
+  const first = Math.ceil((start + 1) / step) * step;
+  for (let number = first; number < stop - step / 4; number += step) {
     byId("ticks").append(Object.assign(mark("", number - 0.5), { textContent: number }));
   }
 }
@@ -71,6 +69,7 @@ function draw() {
   [drawnOverview, drawnSelection] = [overview, selected];
 }
 
+/** Go to the frame under the pointer, or to one of `keyframes` if it is that near. */
 function scrub({ clientX }, keyframes = []) {
   const { left, width } = byId("ticks").getBoundingClientRect();
   const perPixel = (state.overview.stop - state.overview.start) / width;
