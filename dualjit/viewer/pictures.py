@@ -83,8 +83,10 @@ class VideoPictures(Pictures):
     def close(self) -> None:
         self._stop()
         self._thread.join()
-        for part in *self._cursors, self._spool, *self._blocks.values():
-            part.close()
+        for cursor in self._cursors:
+            cursor.close()
+        for store in self._spool, *self._blocks.values():
+            store.close()
 
     def _stop(self) -> None:
         with self._changed:
