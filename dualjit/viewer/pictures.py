@@ -186,6 +186,8 @@ class VideoPictures(Pictures):
             frame = self._spool.hindmost
             image = self._spooled_image(frame)
         self._keep_as_jpeg(frame, image)
+        with self._changed:
+            self._spool.shrink()
 
     def _keep_as_jpeg(self, frame: int, image: np.ndarray) -> None:
         jpeg = to_jpeg(image)

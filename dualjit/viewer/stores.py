@@ -81,7 +81,7 @@ class Spool(_File):
 
     @property
     def hindmost(self) -> int:
-        """The frame whose going shortens the file."""
+        """The frame at the end of the file."""
         return max(self._slots, key=self._slots.__getitem__)
 
     def takes(self, decoded: av.VideoFrame) -> bool:
@@ -114,8 +114,11 @@ class Spool(_File):
         return self._vessel
 
     def discard(self, frame: int) -> None:
-        if self._slots.pop(frame, None) is not None:
-            self._file.truncate((max(self._slots.values(), default=-1) + 1) * self._slot_bytes)
+        self._slots.pop(frame, None)
+
+    def shrink(self) -> None:
+        """Give back the file's unused end, which takes too long to do during a seek."""
+        self._file.truncate((max(self._slots.values(), default=-1) + 1) * self._slot_bytes)
 
 
 def _rows(plane: VideoPlane) -> np.ndarray:
