@@ -19,6 +19,8 @@ ADDITIONS = (
     "obstacles",
     "flow_velocity",
     "free_outline",
+    "portrait",
+    "recovery",
 )
 """The switches for what we add to the paper."""
 
@@ -55,6 +57,8 @@ class Config(BaseModel):
     free_outline: bool = True
     anchoring: bool = True
     pixel_boundaries: bool = True
+    portrait: bool = True
+    recovery: bool = True
 
     def __init__(self, **settings: Any) -> None:
         try:

@@ -1,4 +1,4 @@
-"""The one decorator that compiles a loop, so that all share the same flags."""
+"""The decorators that compile a loop, so that all share the same flags."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -12,6 +12,7 @@ _FLAGS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
 }
 
 
@@ -24,3 +25,9 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_FLAGS)(function))
     except RuntimeError:
         return cast(Function, numba.njit(**_FLAGS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A part of a kernel. It compiles sooner, but Python must not call it."""
+    flags = _FLAGS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**flags)(function))

@@ -21,8 +21,15 @@ from dualjit.arguments import (
 from dualjit.config import Config
 from dualjit.detection.scout import Records, Scout
 from dualjit.errors import InputError
-from dualjit.imaging.flow import STILL, measure_motion
-from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, prepare_frame, working_image
+from dualjit.imaging.flow import STILL, optical_flow
+from dualjit.imaging.frame import (
+    Frame,
+    camera_is_fixed,
+    halve,
+    halvings_for,
+    prepare_frame,
+    working_image,
+)
 from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
 from dualjit.joint.target import World
@@ -48,7 +55,7 @@ class _State:
     frame: int
     shape: tuple[int, int] | None = None
     halvings: int = 8  # of the frames; it only ever falls
-    detailed_flow: bool = True
+    detailed_flow: bool = True  # at four times the cost, while velocities are read from it
     last_grey: np.ndarray | None = None
     world: World = field(default_factory=World)
     records: Records = field(default_factory=Records)
@@ -255,15 +262,11 @@ class Tracker:
             )
         )
 
-        def add_motion(frame: Frame, before: np.ndarray) -> Frame:
-            frame.flow, frame.camera = measure_motion(
-                before, frame.pyramid[-1], shape, state.detailed_flow
-            )
+        def add_flow(frame: Frame, *greys: np.ndarray) -> Frame:
+            before, after = greys if detailed else map(halve, greys)
+            frame.flow = optical_flow(before, after, shape)
             return frame
 
-        greys = [frame.pyramid[-1] for frame in frames]
-        before, state.last_grey = (
-            [greys[0] if state.last_grey is None else state.last_grey, *greys],
-            greys[-1],
-        )
-        return self._map(add_motion, frames, before)
+        greys, detailed = [frame.pyramid[-1] for frame in frames], state.detailed_flow
+        first, state.last_grey = greys[0] if state.last_grey is None else state.last_grey, greys[-1]
+        return self._map(add_flow, frames, [first, *greys], greys)

@@ -42,17 +42,19 @@ def channels(packed: np.ndarray) -> np.ndarray:
     return packed.view(np.uint8).reshape(*packed.shape, packed.itemsize)
 
 
-def quantise(lab: np.ndarray, gain: float = 1.0) -> np.ndarray:
-    """The bin of each packed Lab pixel, with its lightness divided by `gain`: uint16."""
-    codes = np.empty(lab.shape, np.uint16)
-    _quantise(lab.ravel(), round(256 / gain), _CHROMA_LEVEL, codes.ravel())
+def quantise(lab: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """The bin of each packed Lab pixel (N,), with its lightness divided by its gain: uint16."""
+    codes = np.empty(len(lab), np.uint16)
+    _quantise(lab, gains, _CHROMA_LEVEL, codes)
     return codes
 
 
 @kernel
-def _quantise(lab: np.ndarray, dimming: int, chroma_level: np.ndarray, codes: np.ndarray) -> None:
+def _quantise(
+    lab: np.ndarray, gains: np.ndarray, chroma_level: np.ndarray, codes: np.ndarray
+) -> None:
     for i in range(len(lab)):
-        pixel = lab[i]
-        a, b = chroma_level[(pixel >> 8) & 255], chroma_level[(pixel >> 16) & 255]
-        light = min((pixel & 255) * dimming >> 8, 255)
-        codes[i] = (light * LEVELS // 256 * LEVELS + a) * LEVELS + b
+        light = int(np.float32(np.int32(lab[i] & 255)) / gains[i])
+        codes[i] = min(light, 255) * LEVELS // 256 * LEVELS * LEVELS
+    for i in range(len(lab)):
+        codes[i] += chroma_level[(lab[i] >> 8) & 255] * LEVELS + chroma_level[(lab[i] >> 16) & 255]

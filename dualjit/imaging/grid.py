@@ -1,5 +1,6 @@
 """Windows: regular grids of sample points laid over the image."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,12 +44,12 @@ class Grid(NamedTuple):
         """Source boxes in this grid's own units."""
         return (boxes - (self.left, self.top) * 2) / ((self.dx, self.dy) * 2)
 
-    def region(self, box: np.ndarray) -> tuple[slice, slice]:
+    def region(self, box: Sequence[float] | np.ndarray) -> tuple[slice, slice]:
         """The samples that lie in a source `box`."""
-        left, top, right, bottom = (max(round(edge), 0) for edge in self.locate(box).tolist())
+        left, top, right, bottom = box.tolist() if isinstance(box, np.ndarray) else box
         return (
-            slice(min(top, self.rows), min(bottom, self.rows)),
-            slice(min(left, self.columns), min(right, self.columns)),
+            _span(top - self.top, bottom - self.top, self.dy, self.rows),
+            _span(left - self.left, right - self.left, self.dx, self.columns),
         )
 
     def part(self, rows: slice, columns: slice) -> "Grid":
@@ -72,9 +73,13 @@ class Grid(NamedTuple):
         return np.array([[step_x, 0, x - 0.5], [0, step_y, y - 0.5]])
 
 
-def resample(image: np.ndarray, source: Grid, window: Grid, outside: int = 0) -> np.ndarray:
-    """The nearest pixels of `image`, (H, W) on the grid `source`, at the samples of `window`."""
-    samples = np.full(window.shape, outside, image.dtype)
+def _span(low: float, high: float, step: float, count: int) -> slice:
+    return slice(min(max(round(low / step), 0), count), min(max(round(high / step), 0), count))
+
+
+def resample(image: np.ndarray, source: Grid, window: Grid) -> np.ndarray:
+    """The nearest pixels of `image`, on the grid `source`, at the samples of `window`; or 0."""
+    samples = np.zeros(window[4:], image.dtype)
     _gather(image, *window.inside(source), samples)
     return samples
 

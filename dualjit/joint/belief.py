@@ -10,12 +10,16 @@ from dualjit.imaging.frame import Frame
 from dualjit.joint.target import Target
 
 LOST = 0.25  # below this belief a target is sought, but not reported
+SURE = 0.6  # above this, it is learned from
 DOUBT_SECONDS = 0.35  # how quickly belief follows what is seen
 HIDDEN_SECONDS = 4.0  # how quickly it fades while nothing is
 POOR_SUPPORT, GOOD_SUPPORT = 0.1, 0.35  # for a belief of 0 and of 1
 FAINT, PLAIN = 0.08, 0.3  # the share of its silhouette that shows its colours
 SEARCH_SECONDS = 8.0  # after which a target that stood still and was not seen is given up
-HASTE = 1.5  # how much sooner for each size per second of speed, or if the camera moves
+HASTE = 1.0  # how much sooner for each size per second of speed, or if it cannot be found again
+OUTSIDE_SECONDS = 1.5  # for which a moving camera may still swing back to it
+RECOGNISABLE = 100  # working pixels of height: smaller targets look too much like other things
+AT_BORDER = 0.8  # of a box that is inside the image
 LARGEST = 3  # times the image's longer side
 EXIT_SPEED = 0.45  # sizes per second: a slower box may only have drifted to the border
 LEAST_INSIDE = 0.45  # of a box that is leaving the image
@@ -35,6 +39,19 @@ def weigh_sighting(target: Target, visibility: float, support: float, seconds: f
     target.unseen_seconds = 0.0 if seen else target.unseen_seconds + seconds
 
 
+def note_place(target: Target, box: np.ndarray, frame: Frame, plainly_visible: float) -> None:
+    """Remember what will decide where the target is sought, should it go missing."""
+    if plainly_visible > 0.7 and target.belief > 0.9:
+        target.clear_height = float(box[3] - box[1])
+    if target.unseen_seconds == 0:
+        target.at_border = frame.camera == STILL and share_inside(box, frame.shape) < AT_BORDER
+
+
+def is_recognisable(target: Target, frame: Frame) -> bool:
+    """Whether a wide search would find it, and not something else because it has left."""
+    return not target.at_border and target.clear_height >= RECOGNISABLE * frame.grid.dy
+
+
 def share_inside(box: np.ndarray, shape: tuple[int, int]) -> float:
     """The lesser share of the box's width and height, of what fits, that is in the image."""
     left, top, right, bottom = box.tolist()
@@ -43,10 +60,11 @@ def share_inside(box: np.ndarray, shape: tuple[int, int]) -> float:
     return min(across, (min(bottom, height) - max(top, 0)) / min(bottom - top, height))
 
 
-def is_leaving(target: Target, shape: tuple[int, int]) -> bool:
-    """It is seen to walk out across the border."""
-    box = target.motion.box
-    if not target.walker or target.unseen_seconds > 0.3 or share_inside(box, shape) > LEAST_INSIDE:
+def is_leaving(target: Target, frame: Frame) -> bool:
+    """It is seen to walk out across the border of a fixed camera's image."""
+    box, shape = target.motion.box, frame.shape
+    watched = target.walker and target.unseen_seconds <= 0.3 and frame.camera == STILL
+    if not watched or share_inside(box, shape) > LEAST_INSIDE:
         return False
     outwards = boxes.centre(box) - boxes.centre(boxes.clip(box, shape))
     speed = outwards @ target.motion.velocity[:2] / (np.linalg.norm(outwards) + 1e-9)
@@ -58,7 +76,8 @@ def is_gone(target: Target, frame: Frame) -> bool:
     box, motion = target.motion.box, target.motion
     outgrown = max(box[2] - box[0], box[3] - box[1]) > LARGEST * max(frame.shape)
     speed = math.hypot(*motion.velocity[:2].tolist()) / math.exp(motion.pose[2])
-    patience = SEARCH_SECONDS / (
-        1 + HASTE * (speed * (target.belief < LOST) + (frame.camera != STILL))
-    )
-    return outgrown or share_inside(box, frame.shape) < 0.05 or target.unseen_seconds > patience
+    adrift = frame.camera != STILL and not is_recognisable(target, frame)
+    patience = SEARCH_SECONDS / (1 + HASTE * (speed * (target.belief < LOST) + adrift))
+    if share_inside(box, frame.shape) < 0.05:
+        patience = -1 if frame.camera == STILL or adrift else OUTSIDE_SECONDS
+    return outgrown or target.unseen_seconds > patience

@@ -1,152 +1,97 @@
 """Eq. 7: what boxes and labels cost each other."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from dualjit.jit import kernel
+from dualjit.jit import kernel, subroutine
+from dualjit.segmentation.crf import UNIT
 
 BEHIND = 0.15  # the share of theta that a point pays if it belongs to someone in front
+FARTHEST = 2**15 - 1  # the depth of the background
 
 
-@dataclass
-class Coupling:
-    """One target's terms over the T frames of a segment. A term is a superpixel in its window."""
+class Coupling(NamedTuple):
+    """The terms of a group's R sightings. A term is a superpixel in a sighting's window."""
 
-    label: int
-    starts: np.ndarray  # (T + 1,) where each frame's terms begin
-    nodes: np.ndarray  # (M,) their nodes in the CRF
-    places: np.ndarray  # (M, 3) their area, x and y
-    extents: np.ndarray  # (T, K, 4) what the shape prior spans, for each candidate
-    penalties: np.ndarray  # (T, ...) Shape.penalties
-    in_front: np.ndarray  # (T, labels) bool
+    labels: np.ndarray  # (R,)
+    depths: np.ndarray  # (R,) each sighting's place in its frame's order, from the front
+    spans: np.ndarray  # (R, 2) where its terms begin and end
+    extents: np.ndarray  # (R, K, 4) float32: what the shape prior spans, for each candidate
+    shapes: np.ndarray  # (R,) its place among the `penalties`
+    penalties: np.ndarray  # (shapes, ...) Shape.penalties
+    nodes: np.ndarray  # (M,) each term's node in the CRF
+    places: np.ndarray  # (3, M) float32: its area, x and y
+    owner_depths: np.ndarray  # (labels, nodes) int16: the depth of whom a label means at a node
 
     def box_costs(self, labels: np.ndarray) -> np.ndarray:
-        """Eq. 7 for each candidate, (T, K), with the labels fixed."""
+        """Eq. 7 for each candidate, (R, K), with the nodes' labels fixed."""
         costs = np.zeros(self.extents.shape[:2], np.float32)
-        _box_costs(
-            labels[self.nodes],
-            self.label,
-            self.in_front,
-            BEHIND,
-            self.starts,
-            self.places,
-            self.extents,
-            self.penalties,
-            costs,
-        )
+        _box_costs(tuple(self), BEHIND, labels, costs)
         return costs
 
     def add_label_costs(self, path: np.ndarray, costs: np.ndarray) -> None:
-        """Add Eq. 7, for fixed boxes, to `costs` (labels, nodes), up to a constant per node."""
-        extents = self.extents[np.arange(len(path)), path]
-        _label_costs(
-            self.nodes,
-            self.label,
-            self.in_front,
-            BEHIND,
-            self.starts,
-            self.places,
-            extents,
-            self.penalties,
-            costs,
-        )
+        """Add Eq. 7, for fixed boxes, to the CRF's `costs`, up to a constant per node."""
+        _label_costs(tuple(self), BEHIND, UNIT, path, costs)
 
-    def holds_pixels(self, labels: np.ndarray, path: np.ndarray) -> np.ndarray:
-        """Whether each frame's box has any point that is labelled as the target: (T,)."""
-        frames = np.repeat(np.arange(len(path)), np.diff(self.starts))
-        extents, points = self.extents[frames, path[frames]], self.places[:, 1:]
-        inside = ((extents[:, :2] < points) & (points < extents[:, 2:])).all(axis=1)
-        return (
-            np.bincount(frames[inside & (labels[self.nodes] == self.label)], minlength=len(path))
-            > 0
-        )
+    def holds_pixels(self, sighting: int, candidate: int, labels: np.ndarray) -> bool:
+        """Whether a box has any point that is labelled as its target."""
+        terms, extent = slice(*self.spans[sighting]), self.extents[sighting, candidate]
+        own = self.places[1:, terms][:, labels[self.nodes[terms]] == self.labels[sighting]].T
+        return bool(((extent[:2] < own) & (own < extent[2:])).all(axis=1).any())
 
 
-@kernel
-def _point(
-    x: float,
-    y: float,
-    left: float,
-    top: float,
-    right: float,
-    bottom: float,
-    rows: int,
-    columns: int,
-) -> np.int32:
-    """The place of (x, y) on the flattened penalties, whose border stands for all beyond it."""
-    zero, one = np.float32(0), np.float32(1)
-    u = (x - left) * (np.float32(columns - 2) / (right - left)) + one
-    v = (y - top) * (np.float32(rows - 2) / (bottom - top)) + one
-    u, v = min(max(u, zero), np.float32(columns - 1)), min(max(v, zero), np.float32(rows - 1))
-    return np.int32(np.int32(v) * np.int32(columns) + np.int32(u))
-
-
-@kernel
-def _box_costs(
-    owners: np.ndarray,
-    label: int,
-    in_front: np.ndarray,
-    behind: float,
-    starts: np.ndarray,
-    places: np.ndarray,
-    extents: np.ndarray,
-    penalties: np.ndarray,
-    costs: np.ndarray,
+@subroutine
+def _locate(
+    xs: np.ndarray, ys: np.ndarray, extent: np.ndarray, rows: int, columns: int, points: np.ndarray
 ) -> None:
+    """Each point's place on the flattened penalties, whose border stands for all beyond it."""
+    zero, one, left, top = np.float32(0), np.float32(1), extent[0], extent[1]
+    across = np.float32(columns - 2) / (extent[2] - left)
+    down = np.float32(rows - 2) / (extent[3] - top)
+    for i in range(len(xs)):
+        u = min(max((xs[i] - left) * across + one, zero), np.float32(columns - 1))
+        v = min(max((ys[i] - top) * down + one, zero), np.float32(rows - 1))
+        points[i] = np.int32(v) * np.int32(columns) + np.int32(u)
+
+
+@kernel
+def _box_costs(coupling: tuple, behind: float, owners: np.ndarray, costs: np.ndarray) -> None:
+    labels, depths, spans, extents, shapes, penalties, nodes, places, owner_depths = coupling
     _, _, rows, columns = penalties.shape
-    xs, ys, weights = np.empty((3, len(owners)), np.float32)
-    tables, points = np.empty((2, len(owners)), np.int32)
-    for frame in range(len(costs)):
-        count, flat = starts[frame + 1] - starts[frame], penalties[frame].ravel()
-        for i in range(count):
-            term = starts[frame] + i
-            xs[i], ys[i] = places[term, 1], places[term, 2]
-            tables[i] = rows * columns if owners[term] == label else 0
-            weights[i] = places[term, 0] * (behind if in_front[frame, owners[term]] else 1.0)
+    weights, points = np.empty(len(nodes), np.float32), np.empty(len(nodes), np.uint32)
+    tables = np.empty(len(nodes), np.uint32)
+    for row in range(len(costs)):
+        first, end, flat = spans[row, 0], spans[row, 1], penalties[shapes[row]].ravel()
+        for i in range(end - first):
+            node = nodes[first + i]
+            tables[i] = rows * columns if owners[node] == labels[row] else 0
+            hidden = owner_depths[owners[node], node] < depths[row]
+            weights[i] = places[0, first + i] * (behind if hidden else 1.0)
+        xs, ys = places[1, first:end], places[2, first:end]
         for box in range(costs.shape[1]):
-            left, top = extents[frame, box, 0], extents[frame, box, 1]
-            right, bottom = extents[frame, box, 2], extents[frame, box, 3]
-            for i in range(count):
-                points[i] = tables[i] + _point(
-                    xs[i], ys[i], left, top, right, bottom, rows, columns
-                )
+            _locate(xs, ys, extents[row, box], rows, columns, points)
             total = np.float32(0)
-            for i in range(count):
-                total += weights[i] * flat[np.uint32(points[i])]
-            costs[frame, box] = total
+            for i in range(end - first):
+                total += weights[i] * flat[tables[i] + points[i]]
+            costs[row, box] = total
 
 
 @kernel
 def _label_costs(
-    nodes: np.ndarray,
-    label: int,
-    in_front: np.ndarray,
-    behind: float,
-    starts: np.ndarray,
-    places: np.ndarray,
-    extents: np.ndarray,
-    penalties: np.ndarray,
-    costs: np.ndarray,
+    coupling: tuple, behind: float, unit: int, path: np.ndarray, costs: np.ndarray
 ) -> None:
+    labels, depths, spans, extents, shapes, penalties, nodes, places, owner_depths = coupling
     _, _, rows, columns = penalties.shape
-    for frame in range(len(extents)):
-        theta, phi = penalties[frame, 0].ravel(), penalties[frame, 1].ravel()
-        left, top, right, bottom = (
-            extents[frame, 0],
-            extents[frame, 1],
-            extents[frame, 2],
-            extents[frame, 3],
-        )
-        for term in range(starts[frame], starts[frame + 1]):
-            point = _point(
-                places[term, 1], places[term, 2], left, top, right, bottom, rows, columns
-            )
-            costs[label, nodes[term]] += places[term, 0] * (phi[point] - theta[point])
-        for other in range(len(costs)):
-            if in_front[frame, other]:
-                for term in range(starts[frame], starts[frame + 1]):
-                    point = _point(
-                        places[term, 1], places[term, 2], left, top, right, bottom, rows, columns
-                    )
-                    costs[other, nodes[term]] -= places[term, 0] * (1 - behind) * theta[point]
+    points = np.empty(len(nodes), np.uint32)
+    for row in range(len(path)):
+        first, end, flat = spans[row, 0], spans[row, 1], penalties[shapes[row]].ravel()
+        xs, ys = places[1, first:end], places[2, first:end]
+        _locate(xs, ys, extents[row, path[row]], rows, columns, points)
+        for i in range(end - first):
+            node, area = nodes[first + i], unit * places[0, first + i]
+            theta, phi = flat[points[i]], flat[rows * columns + points[i]]
+            costs[labels[row], node] += np.int32(np.rint(area * (phi - theta)))
+            for other in range(1, len(costs)):
+                if owner_depths[other, node] < depths[row]:
+                    costs[other, node] -= np.int32(np.rint(area * (1 - behind) * theta))

@@ -1,6 +1,5 @@
 """Minimising Eq. 6 for one group of targets, by dual decomposition (Eq. 8 to 12)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,156 +22,92 @@ _OUT_OF_REACH = 1e3  # stands for an infinite start cost, which cannot be shared
 
 
 @dataclass
-class Member:
-    """One target's part of the problem."""
+class Problem:
+    """Eq. 6 for R sightings: target by target, each in order of time."""
 
     network: Network
+    crf: Crf
     coupling: Coupling
-    scale: float  # what a unit of Eq. 2 is worth in the CRF's energy; it grows with the area
-    first_frame: int
-    hidden: np.ndarray  # (T,) where it is predicted hidden, and so exempt from Eq. 12
+    scales: np.ndarray  # (R,) what a unit of Eq. 2 is worth in the CRF; it grows with the area
+    frames: np.ndarray  # (R,)
+    hidden: np.ndarray  # (R,) where a target is predicted hidden, and so exempt from Eq. 12
 
 
 class Solution(NamedTuple):
-    paths: list[np.ndarray]
-    labels: np.ndarray
+    path: np.ndarray  # each sighting's candidate
+    labels: np.ndarray  # each node's
     report: SegmentReport
 
 
-def minimise(
-    members: Sequence[Member], crf: Crf, agreement: float, max_iterations: int
-) -> Solution:
-    multipliers = [-SHARED * np.minimum(m.network.node_costs, _OUT_OF_REACH) for m in members]
-    repulsions = [np.zeros_like(costs) for costs in multipliers]
-    best: tuple[float, list[np.ndarray], np.ndarray] | None = None
-    energies, disagreements = [], []
+def minimise(problem: Problem, agreement: float, max_iterations: int) -> Solution:
+    network = problem.network
+    multipliers = -SHARED * np.minimum(network.node_costs, _OUT_OF_REACH)
+    repulsions = np.zeros_like(multipliers)
+    tried: list[tuple[float, float, np.ndarray, np.ndarray]] = []
+    disagreements = []
     labels, fitted = None, None
     for iteration in range(max_iterations):
-        tracked = solve_g(members, multipliers, repulsions)
+        tracked = solve_g(problem, multipliers, repulsions)
         # As in an augmented Lagrangian, so that two equally good boxes do not alternate for ever.
-        pulls = [
-            own + STIFFENING * iteration * _spread(m.network, path, slice(None))
-            if iteration
-            else own
-            for m, own, path in zip(members, multipliers, tracked, strict=True)
-        ]
-        labels, box_costs, fitted = solve_h(members, crf, pulls, fitted or tracked, labels)
+        pull = STIFFENING * iteration * _spread(network, tracked, slice(None)) if iteration else 0
+        guess = tracked if fitted is None else fitted
+        labels, box_costs, fitted = solve_h(problem, multipliers + pull, guess, labels)
 
         # The best tracks for these labels: a point of the original problem, agreed or not.
-        paths = solve_g(members, box_costs, repulsions)
+        path = solve_g(problem, box_costs, repulsions)
+        total = energy(problem, path, labels, box_costs)
         # Eq. 12 has its price here too, or the track that it has just pushed off would still win.
-        trespasses = _trespasses(members, paths, labels)
-        fine = TRESPASS * sum(m.scale * t.sum() for m, t in zip(members, trespasses, strict=True))
-        energies.append(energy(members, crf, paths, labels, box_costs) + float(fine))
-        if best is None or energies[-1] < best[0]:
-            best = energies[-1], paths, labels
+        fine = TRESPASS * problem.scales[_trespasses(problem, path, labels)].sum()
+        tried.append((total + fine, total, path, labels))
 
         step = STEP / (10 + iteration)
-        differing = _move_multipliers(members, tracked, fitted, multipliers, agreement, step)
-        disagreements.append(differing)
-        repelled = _repel(members, tracked, labels, repulsions, step)
-        if not differing and not (repelled and iteration < REPEL_ROUNDS):
+        differing = boxes.iou(network.along(tracked), network.along(fitted)) < agreement - 1e-9
+        disagreements.append(int(differing.sum()))
+        repelled = _trespasses(problem, tracked, labels)
+        if not disagreements[-1] and not (repelled and iteration < REPEL_ROUNDS):
             break
-    assert best is not None
+        subgradient = _spread(network, tracked, differing) - _spread(network, fitted, differing)
+        multipliers[differing] += step * subgradient
+        repulsions[repelled] += step * _spread(network, tracked, repelled)
+    _, total, path, labels = min(tried, key=lambda point: point[0])
     report = SegmentReport(
-        len(energies), not disagreements[-1], energies[0], best[0], tuple(disagreements)
+        len(tried), not disagreements[-1], tried[0][1], total, tuple(disagreements)
     )
-    return Solution(best[1], best[2], report)
+    return Solution(path, labels, report)
 
 
-def solve_g(
-    members: Sequence[Member], multipliers: Sequence[np.ndarray], repulsions: Sequence[np.ndarray]
-) -> list[np.ndarray]:
+def solve_g(problem: Problem, multipliers: np.ndarray, repulsions: np.ndarray) -> np.ndarray:
     """Eq. 10 and 12: each target's track."""
-    return [
-        m.network.solve(a + b) for m, a, b in zip(members, multipliers, repulsions, strict=True)
-    ]
+    return problem.network.solve(multipliers + repulsions)
 
 
 def solve_h(
-    members: Sequence[Member],
-    crf: Crf,
-    multipliers: Sequence[np.ndarray],
-    paths: Sequence[np.ndarray],
-    start: np.ndarray | None,
-) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
-    """Eq. 11 in two steps: labels for the boxes `paths`, then boxes for those labels.
+    problem: Problem, multipliers: np.ndarray, path: np.ndarray, start: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Eq. 11 in two steps: labels for the boxes of `path`, then boxes for those labels.
 
     Returns the labels, Eq. 7 for each candidate in units of Eq. 2, and the boxes.
     """
-    label_costs = np.zeros(crf.costs.shape, np.float32)
-    for member, path in zip(members, paths, strict=True):
-        member.coupling.add_label_costs(path, label_costs)
-    labels = crf.solve(label_costs, start)
-    box_costs = [member.coupling.box_costs(labels) / member.scale for member in members]
-    fitted = [(a - b).argmin(axis=1) for a, b in zip(box_costs, multipliers, strict=True)]
-    return labels, box_costs, fitted
+    costs = problem.crf.costs.copy()
+    problem.coupling.add_label_costs(path, costs)
+    labels = problem.crf.solve(costs, start)
+    box_costs = problem.coupling.box_costs(labels) / problem.scales[:, None]
+    return labels, box_costs, (box_costs - multipliers).argmin(axis=1)
 
 
-def energy(
-    members: Sequence[Member],
-    crf: Crf,
-    paths: Sequence[np.ndarray],
-    labels: np.ndarray,
-    box_costs: Sequence[np.ndarray],
-) -> float:
+def energy(problem: Problem, path: np.ndarray, labels: np.ndarray, box_costs: np.ndarray) -> float:
     """Eq. 6."""
-    total = crf.energy(labels)
-    for member, path, costs in zip(members, paths, box_costs, strict=True):
-        coupled = float(costs[np.arange(len(path)), path].sum())
-        total += member.scale * (member.network.energy(path) + coupled)
-    return total
+    own = problem.network.costs_along(path) + box_costs[np.arange(len(path)), path]
+    return problem.crf.energy(labels) + float(problem.scales @ own)
 
 
-def _spread(network: Network, path: np.ndarray, frames: np.ndarray | slice) -> np.ndarray:
-    """A path's indicator in `frames`, spread by overlap so that no near copy of a box escapes."""
-    return boxes.iou(network.boxes[frames], network.along(path)[frames, None]) ** SPREAD
+def _spread(network: Network, path: np.ndarray, rows: np.ndarray | list[int] | slice) -> np.ndarray:
+    """A path's indicator in `rows`, spread by overlap so that no near copy of a box escapes."""
+    return boxes.iou(network.boxes[rows], network.along(path)[rows, None]) ** SPREAD
 
 
-def _move_multipliers(
-    members: Sequence[Member],
-    tracked: Sequence[np.ndarray],
-    fitted: Sequence[np.ndarray],
-    multipliers: Sequence[np.ndarray],
-    agreement: float,
-    step: float,
-) -> int:
-    """The subgradient step. Returns the number of boxes on which the two sides differ."""
-    count = 0
-    for member, first, second, own in zip(members, tracked, fitted, multipliers, strict=True):
-        network = member.network
-        frames = boxes.iou(network.along(first), network.along(second)) < agreement - 1e-9
-        if frames.any():
-            own[frames] += step * (
-                _spread(network, first, frames) - _spread(network, second, frames)
-            )
-            count += int(frames.sum())
-    return count
-
-
-def _repel(
-    members: Sequence[Member],
-    tracked: Sequence[np.ndarray],
-    labels: np.ndarray,
-    repulsions: Sequence[np.ndarray],
-    step: float,
-) -> bool:
-    """Raise gamma for the boxes that break the spatial constraint."""
-    trespasses = _trespasses(members, tracked, labels)
-    for member, path, frames, own in zip(members, tracked, trespasses, repulsions, strict=True):
-        if frames.any():
-            own[frames] += step * _spread(member.network, path, frames)
-    return any(frames.any() for frames in trespasses)
-
-
-def _trespasses(
-    members: Sequence[Member], paths: Sequence[np.ndarray], labels: np.ndarray
-) -> list[np.ndarray]:
-    """The frames in which each box is next to another and holds no pixel of its own target."""
-    tracks = [member.network.along(path) for member, path in zip(members, paths, strict=True)]
-    near = crowded(tracks, [member.first_frame for member in members])
-    for member, path, frames in zip(members, paths, near, strict=True):
-        frames &= ~member.hidden
-        if frames.any():
-            frames &= ~member.coupling.holds_pixels(labels, path)
-    return near
+def _trespasses(problem: Problem, path: np.ndarray, labels: np.ndarray) -> list[int]:
+    """The sightings whose box is next to another, and holds no pixel of its own target."""
+    near = crowded(problem.network.along(path), problem.frames) & ~problem.hidden
+    holds_pixels = problem.coupling.holds_pixels
+    return [r for r in np.flatnonzero(near).tolist() if not holds_pixels(r, path[r], labels)]

@@ -12,8 +12,8 @@ from dualjit.segmentation.background import Patch
 from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import CELL, Lattice
 
-# The channels of Evidence.cells, after one for each band.
 RIM = 0.5  # how much the target's colours all round a box count against it
+# The channels of Evidence.cells, after one for each band.
 LIKENESS, HIDDEN = BANDS, BANDS + 1
 
 
@@ -48,45 +48,35 @@ class Evidence(NamedTuple):
         return max(visible, 0.0), float(inside / max(visible, 0.05) - RIM * around)
 
 
-def surroundings(patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
+def surroundings(grid: Grid, patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
     """Paint `neighbours`, given from back to front, over the background."""
     layers = np.empty((4, *patch.codes.shape), np.float32)
     layers[0], layers[3] = patch.background, patch.lab > 0
     obstacle = patch.obstacle * layers[3]
     layers[1], layers[2] = obstacle * patch.background, layers[3] - obstacle
     for box, shape, colours, presence, in_front in neighbours:
-        place = patch.grid.locate(np.array([shape.extent(box), box]))
+        place = grid.locate(np.array([shape.extent(box), box]))
         _paint(patch.codes, colours, shape.claim, place, presence, in_front, layers)
     return Surroundings(*layers)
 
 
-def weigh(patch: Patch, around: Surroundings, colours: np.ndarray, stranger: float) -> Evidence:
-    """A colour that is rarer than `stranger` on the target is no evidence for it."""
+def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
     rows, columns = patch.codes.shape
-    cells = np.zeros((rows // CELL, columns // CELL, BANDS + 2), np.float32)
-    behind = around.behind + np.float32(stranger)
-    _weigh(
-        patch.codes,
-        colours,
-        behind,
-        around.before,
-        around.clear,
-        CELL,
-        cells,
-    )
+    cells = np.empty((rows // CELL, columns // CELL, BANDS + 2), np.float32)
+    _weigh(patch.codes, colours, around.behind, around.before, around.clear, CELL, cells)
     return Evidence(cells)
 
 
-def silhouette(patch: Patch, box: np.ndarray, shape: Shape) -> np.ndarray:
+def silhouette(grid: Grid, box: np.ndarray, shape: Shape) -> np.ndarray:
     """The shape prior of a target that has `box`, at each pixel of the window."""
     points = Grid.over(shape.extent(box), shape.fine.shape)
-    return resample(shape.fine.view(np.uint32), points, patch.grid).view(np.float32)
+    return resample(shape.fine.view(np.uint32), points, grid).view(np.float32)
 
 
-def bands(patch: Patch, box: np.ndarray) -> np.ndarray:
+def bands(grid: Grid, box: np.ndarray) -> np.ndarray:
     """The colour band of each row of the window."""
-    _, top, _, bottom = patch.grid.locate(box)
-    rows = np.arange(patch.grid.rows) + 0.5
+    _, top, _, bottom = grid.locate(box)
+    rows = np.arange(grid.rows) + 0.5
     return ((rows - top) / (bottom - top) * BANDS).clip(0, BANDS - 1).astype(int)
 
 

@@ -7,14 +7,16 @@ from typing import Protocol
 import numpy as np
 
 from dualjit.config import Config
-from dualjit.imaging.flow import STILL, Camera
+from dualjit.imaging.flow import STILL, Camera, fit_camera
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import is_gone, is_leaving
 from dualjit.joint.keyframes import admit, pin, sight_keyframe
+from dualjit.joint.recovery import keep_behind, recover
 from dualjit.joint.search import search
 from dualjit.joint.sighting import Sighting
 from dualjit.joint.stage import Stage
 from dualjit.joint.target import Target, World
+from dualjit.limits import MAX_ID
 from dualjit.records import Keyframe
 
 LEAST_PROBES = 10  # points of a target, for its flow to be read
@@ -57,16 +59,22 @@ class ForwardPass:
 
     def step(self, frame: Frame, keyframes: Sequence[Keyframe]) -> list[Sighting]:
         """Place every target in `frame`, from front to back."""
-        world, self.camera = self.world, self.camera.then(frame.camera)
+        world = self.world
+        in_sight = (t.motion.box for t in world.targets if t.unseen_seconds < 0.3)
+        frame.camera = fit_camera(frame.flow, frame.shape, in_sight)
+        self.camera = self.camera.then(frame.camera)
         frame.gain = world.background.gain(frame, self.camera)
         stage = Stage(world, self.config, self.seconds, frame, self.camera)
         ended = {keyframe.id for keyframe in keyframes if keyframe.state == "end"}
         world.targets = [target for target in world.targets if target.id not in ended]
         given = {keyframe.id for keyframe in keyframes}
+        world.next_id = max([world.next_id, *(n + 1 for n in given if n < MAX_ID // 2)])
         world.departing = [target for target in world.departing if target.id not in given]
         last_boxes = {target: target.motion.box for target in world.targets}
         for target in world.targets + world.departing:
             self._predict(target, frame)
+        if self.config.recovery:
+            keep_behind(world, last_boxes)
         stage.arrange({target: target.motion.box for target in world.targets + world.departing})
         pinned = self._pin(stage, [k for k in keyframes if k.id not in ended])
 
@@ -78,6 +86,8 @@ class ForwardPass:
             if target in world.departing:
                 target.unseen_seconds += self.seconds
                 continue
+            if self.config.recovery:
+                recover(stage, target)
             sighting = search(stage, target, last_boxes[target], detections.get(target))
             stage.place_of(target)[:] = sighting.box
             if self.config.count is not None or not self._ends(target, frame):
@@ -100,7 +110,7 @@ class ForwardPass:
     def _ends(self, target: Target, frame: Frame) -> bool:
         if is_gone(target, frame):
             target.belief = 0.0
-        elif is_leaving(target, frame.shape):
+        elif is_leaving(target, frame):
             self.world.departing.append(target)
         else:
             return False

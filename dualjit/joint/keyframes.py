@@ -12,10 +12,10 @@ from dualjit.joint.evidence import silhouette
 from dualjit.joint.learning import ANCHOR_VIEW, learn_colours
 from dualjit.joint.outline import fit_ellipse
 from dualjit.joint.shape import Shape
-from dualjit.joint.sighting import Sighting, View
+from dualjit.joint.sighting import Sighting
 from dualjit.joint.stage import Stage
 from dualjit.joint.target import PERSON_ASPECT, Target, World
-from dualjit.limits import MAX_ID
+from dualjit.joint.view import View
 from dualjit.records import Keyframe
 from dualjit.segmentation.colour_model import TargetColours
 from dualjit.segmentation.grabcut import grabcut
@@ -25,6 +25,7 @@ from dualjit.tracking.choice import LEAST_REACH, SHORTLIST
 from dualjit.tracking.features import COLOURS
 from dualjit.tracking.motion import Motion, pose_of
 from dualjit.tracking.network import Layer
+from dualjit.tracking.portrait import Portrait
 from dualjit.tracking.svm import Appearance
 
 WIDEST_PERSON = 0.75  # width over height
@@ -57,7 +58,6 @@ def admit(world: World, keyframes: Sequence[Keyframe]) -> list[Target]:
             )
         )
     world.targets += targets
-    world.next_id = max([world.next_id, *(k.id + 1 for k in keyframes if k.id < MAX_ID // 2)])
     return targets
 
 
@@ -81,6 +81,7 @@ def pin(stage: Stage, target: Target, keyframe: Keyframe, *, new: bool) -> tuple
         target.heights.add(box, 1.0)
         if target.confirmed:
             stage.world.heights.add(box, 1.0 if fresh else 0.05)
+    target.clear_height, target.at_border = height, False
     target.name = keyframe.label or target.name
     target.belief, target.unseen_seconds, target.undetected_seconds = 1.0, 0.0, 0.0
     return box, fresh
@@ -110,27 +111,31 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     if fresh and target.confirmed:
         _unsettle_those_behind(stage, target, box)
     if learns:
-        if not target.motion.velocity.any() and _is_baked_in(view, target, box):
+        in_view = (
+            view.exposed(target, box).sum()
+            > ANCHOR_VIEW * silhouette(view.grid, box, target.shape).sum()
+        )
+        if in_view and not target.motion.velocity.any() and _is_baked_in(view, target, box):
             stage.world.background.forget(stage.frame, target.shape.extent(box))
             view = stage.view(target, lattice)
         pixels = _first_mask(view, target, box, keyframe)
         target.colours = TargetColours(anchor=target.colours.anchor)
-        in_view = (
-            view.exposed(target, box).sum()
-            > ANCHOR_VIEW * silhouette(view.patch, box, target.shape).sum()
-        )
         learn_colours(
             target, view, box, pixels, share=1.0, anchor=stage.config.anchoring and in_view
         )
         target.colours.fit()
         if not target.walker and (fitted := fit_ellipse(pixels)):
             target.shape = Shape.ellipse(fitted[1])
-    evidence, features = view.describe(target, stage.config)
-    visibility, support = evidence.at(lattice, target.shape, reach, reach)
+    look = view.look_for(target, stage.config)
+    visibility, support = look.at(reach, reach)
+    if learns:
+        target.portrait = Portrait()
+    if keyframe.state == "visible":
+        look.portray(target, target.motion.box, stage.seconds)
     only = np.tile(box, (SHORTLIST, 1))
     layer = Layer(only, np.zeros(SHORTLIST), np.zeros((SHORTLIST, COLOURS)), np.zeros(4), 1e9)
     sighting = Sighting(
-        target, target.shape, view, evidence, features, layer, box,
+        target, target.shape, view, look.evidence, look.features(stage.config), layer, box,
         visibility if keyframe.state == "visible" else 0.0, support, 1.0,
         keyframe=keyframe, drawn=pixels if drawn else None,
     )  # fmt: skip
@@ -155,7 +160,7 @@ def _is_baked_in(view: View, target: Target, box: np.ndarray) -> bool:
 
 def _first_mask(view: View, target: Target, box: np.ndarray, keyframe: Keyframe) -> np.ndarray:
     """The target's pixels in the window: as the user drew them, or else by GrabCut."""
-    grid = view.patch.grid
+    grid = view.grid
     if keyframe.mask is not None:
         return from_mask(keyframe.mask, grid)
     prior = view.exposed(target, box) * (1 if target.walker else FREE_PRIOR)

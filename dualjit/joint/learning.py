@@ -7,22 +7,23 @@ import numpy as np
 from dualjit import boxes
 from dualjit.config import Config
 from dualjit.imaging.flow import STILL
+from dualjit.joint.belief import SURE
 from dualjit.joint.evidence import bands, ownership, silhouette
 from dualjit.joint.outline import fit_ellipse
 from dualjit.joint.shape import Shape
-from dualjit.joint.sighting import Sighting, View
+from dualjit.joint.sighting import Sighting
 from dualjit.joint.target import Target, World
+from dualjit.joint.view import View
 from dualjit.segmentation.masks import from_mask
 
 LESSONS = 2  # frames of a segment that a target learns from
-SURE = 0.6  # the belief, and
-IN_VIEW = 0.4  # the visibility, that such a frame needs
+IN_VIEW = 0.4  # the visibility that such a frame needs
 COLOUR_SECONDS = 1.0  # how long recent colours are remembered
 ANCHOR_SECONDS = 2.0  # the age up to which gaps in the anchor are filled
 ANCHOR_VIEW = 0.6  # the visibility that a view needs to go into the anchor
 APPEARANCE_SECONDS = 3.0  # how long the SVM remembers what it learned since its anchor
 LEANING, MISFITS = 0.5, 3  # a tilt, and the lessons in a row, that no walker shows
-CORE = 0.4  # colours are learned only where the shape prior is above this
+CORE = 0.2  # colours are learned only where the shape prior is above this
 OBSTACLE_SECONDS = 0.3  # between two looks for obstacles
 OBSTACLE_CLARITY = 0.3  # that a target needs to reveal one
 ENCLOSING = 3  # samples of the target, above and below an obstacle
@@ -36,10 +37,10 @@ def learn_colours(
 ) -> None:
     patch = view.patch
     rows, columns = np.nonzero(
-        pixels & ~patch.unchanged & (silhouette(patch, box, target.shape) > CORE)
+        pixels & ~patch.unchanged & (silhouette(view.grid, box, target.shape) > CORE)
     )
     target.colours.observe(
-        patch.codes[rows, columns], bands(patch, box)[rows], share, anchor=anchor
+        patch.codes[rows, columns], bands(view.grid, box)[rows], share, anchor=anchor
     )
 
 
@@ -48,7 +49,7 @@ def _check_posture(target: Target, lesson: Sighting, pixels: np.ndarray) -> None
     fitted = fit_ellipse(pixels)
     if fitted is None or lesson.visibility < 0.9 or lesson.view.neighbours:
         return
-    width, height = boxes.size(fitted[0]) * (lesson.view.patch.grid.dx, lesson.view.patch.grid.dy)
+    width, height = boxes.size(fitted[0]) * (lesson.view.grid.dx, lesson.view.grid.dy)
     target.misfits = target.misfits + 1 if abs(fitted[1]) > LEANING or width > 0.8 * height else 0
     if target.misfits >= MISFITS:
         target.shape, target.appearance = Shape.ellipse(fitted[1]), None
@@ -58,7 +59,7 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
     """Update one target's colours and SVM from the clearest of its `sightings`."""
     target = sightings[0].target
     parts = np.array_split(np.arange(len(sightings)), min(LESSONS, len(sightings)))
-    clearest = [max((sightings[i] for i in part), key=_clarity) for part in parts]
+    clearest = [max((sightings[i] for i in part), key=_worth) for part in parts]
     lessons = [s for s in clearest if s.belief > SURE and s.visibility > IN_VIEW and _teaches(s)]
     elapsed = seconds * len(sightings) / len(parts)
     for lesson in lessons:
@@ -86,16 +87,17 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
 
 def _own_pixels(lesson: Sighting) -> np.ndarray:
     """In the lesson's window: its mask, or without one what its colours and shape suggest."""
-    patch = lesson.view.patch
+    view, patch = lesson.view, lesson.view.patch
     if lesson.mask is not None:
-        return from_mask(lesson.mask, patch.grid)
-    likelihood = lesson.target.colours.table[patch.codes, bands(patch, lesson.box)[:, None]]
+        return from_mask(lesson.mask, view.grid)
+    likelihood = lesson.target.colours.table[patch.codes, bands(view.grid, lesson.box)[:, None]]
     return (
-        ownership(lesson.view.around, silhouette(patch, lesson.box, lesson.shape), likelihood) > 0.5
+        ownership(lesson.view.around, silhouette(view.grid, lesson.box, lesson.shape), likelihood)
+        > 0.5
     )
 
 
-def _clarity(sighting: Sighting) -> float:
+def _worth(sighting: Sighting) -> float:
     return sighting.visibility * sighting.belief * (1 + sighting.support)
 
 
@@ -118,10 +120,10 @@ def learn_obstacles(world: World, sightings: Sequence[Sighting], seconds: float)
     for sighting in sightings[:: max(round(OBSTACLE_SECONDS / seconds), 1)]:
         view, box = sighting.view, sighting.box
         if sighting.clarity > OBSTACLE_CLARITY and view.frame.camera == STILL:
-            inside = (silhouette(view.patch, box, sighting.shape) > 0.3) & (
+            inside = (silhouette(view.grid, box, sighting.shape) > 0.3) & (
                 view.around.alone > ALONE
             )
             own = inside & ~view.patch.unchanged
             above = own.cumsum(axis=0, dtype=np.int16)
             between = inside & (above > ENCLOSING) & (above[-1] - above > ENCLOSING)
-            world.background.learn_obstacles(view.frame, view.patch, between, box)
+            world.background.learn_obstacles(view.frame, view.grid, view.patch, between, box)

@@ -6,7 +6,7 @@ import numpy as np
 from dualjit import boxes
 from dualjit.joint.evidence import Evidence
 from dualjit.joint.shape import Shape, ellipse_radius
-from dualjit.joint.sighting import View
+from dualjit.joint.view import View
 from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import CELL
 
@@ -32,7 +32,7 @@ def measure_outline(
 
     Where the evidence is neutral, as behind someone else, the outline stays as it was.
     """
-    lattice, window = view.lattice, view.patch.grid
+    lattice, window = view.lattice, view.grid
     left, top, right, bottom = (window.locate(box) / CELL).tolist()
     rows, columns = evidence.cells.shape[:2]
     x = (2 * np.arange(columns) + 1 - left - right) / (right - left)

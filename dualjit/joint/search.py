@@ -3,15 +3,13 @@
 import numpy as np
 
 from dualjit import boxes
-from dualjit.imaging.flow import STILL
-from dualjit.joint.belief import clarity, weigh_sighting
-from dualjit.joint.evidence import Evidence
+from dualjit.joint.belief import SURE, clarity, note_place, weigh_sighting
 from dualjit.joint.outline import measure_outline
 from dualjit.joint.shape import Shape
 from dualjit.joint.sighting import Sighting
 from dualjit.joint.stage import Stage
 from dualjit.joint.target import Target
-from dualjit.tracking.candidates import Lattice, correlate
+from dualjit.joint.view import Look
 from dualjit.tracking.choice import Choice, choose, lattice_for, shortlist
 from dualjit.tracking.features import Features
 from dualjit.tracking.ground import stand
@@ -20,8 +18,6 @@ from dualjit.tracking.network import Layer
 from dualjit.tracking.svm import Appearance
 
 NATS = 42.0  # what a unit of candidate cost is worth in a frame of a tenth of a second
-SVM_WEIGHT = 0.2  # against the pixels' evidence
-MOVING_SVM_WEIGHT = 1.1  # when the camera moves, and the background says less
 DETECTION_WEIGHT = 0.3  # of the IoU with a detection
 SHARPEST = (0.05, 0.05, 0.04, 0.05)  # the least error of a pose measured in full view
 DETECTION_ERROR = (0.15, 0.12, 0.08, 0.1)
@@ -37,10 +33,11 @@ def search(
     """Place `target`, whose motion has been predicted, and correct that motion."""
     predicted, lattice = target.motion, lattice_for(target.motion, target.shape.layout)
     view = stage.view(target, lattice)
-    evidence, features = view.describe(target, stage.config)
-    costs = candidate_costs(target, lattice, evidence, features, detection, stage)
+    look = view.look_for(target, stage.config)
+    evidence, features = look.evidence, look.features(stage.config)
+    costs = candidate_costs(target, look, features, detection, stage)
     choice = choose(lattice, costs, predicted, NATS * min(stage.seconds / 0.1, 1.5) ** 0.5)
-    visibility, support = evidence.at(lattice, target.shape, choice.row, choice.column)
+    visibility, support = look.at(choice.row, choice.column)
     weigh_sighting(target, visibility, support, stage.seconds)
 
     seen = clarity(visibility, support)
@@ -65,6 +62,9 @@ def search(
     target.motion = predicted.correct(pose, variance)
 
     box = box_of(pose + (1 - seen) * (choice.pose - pose) * (SHIFT, 0, 0, 0))
+    note_place(target, box, stage.frame, visibility * (seen == 1))
+    if target.belief > SURE and seen > 0:
+        look.portray(target, box, seen * stage.seconds)
     deviation = float(predicted.pose_variance[0]) ** 0.5
     layer = Layer(*shortlist(lattice, choice, box, features.colours), box - last_box, deviation)
     sighting = Sighting(
@@ -87,23 +87,19 @@ def search(
 
 def candidate_costs(
     target: Target,
-    lattice: Lattice,
-    evidence: Evidence,
+    look: Look,
     features: Features,
     detection: np.ndarray | None,
     stage: Stage,
 ) -> np.ndarray:
     """Eq. 2's c_n for a whole lattice: the negated scores of everything that knows the target."""
-    scores = np.zeros(lattice.shape, np.float32)
-    if stage.config.pixel_evidence or target.appearance is None:
-        scores += correlate(evidence.cells, target.shape.templates)
-    if target.appearance is not None:
-        weight = (
-            (SVM_WEIGHT if stage.frame.camera == STILL else MOVING_SVM_WEIGHT)
-            if stage.config.pixel_evidence
-            else 1.0
-        )
-        scores += weight * target.appearance.scores(features.cells)
+    lattice, by_pixels = look.view.lattice, stage.config.pixel_evidence
+    if target.appearance is None:
+        scores = look.pixel_scores()
+    elif by_pixels:
+        scores = look.pixel_scores() + look.trust.svm * target.appearance.scores(features.cells)
+    else:
+        scores = target.appearance.scores(features.cells)
     if detection is not None:
         alike = boxes.around(boxes.centre(detection), boxes.size(lattice.box))
         scores += DETECTION_WEIGHT * boxes.iou(lattice.positions(), alike)

@@ -3,32 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from dualjit.config import Config
-from dualjit.imaging.flow import STILL, Camera
+from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import LOST
 from dualjit.joint.forward import Course, ForwardPass, Scout
-from dualjit.joint.groups import (
-    draw_masks,
-    follow,
-    form_groups,
-    guest_of,
-    impose_drawings,
-    network_of,
-    solve_group,
-)
+from dualjit.joint.groups import form_groups
 from dualjit.joint.learning import learn_heights, learn_obstacles, learn_target
 from dualjit.joint.sighting import Sighting
+from dualjit.joint.solving import impose_drawings, solve_group, track_alone
 from dualjit.joint.target import World
 from dualjit.records import Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
-from dualjit.segmentation.crf import pairwise_terms
-from dualjit.segmentation.tiles import Tile, build_tile, plan_tiles
 from dualjit.tracking.motion import pose_of
 
 FOLLOW = 0.1  # the share of the solver's correction that the motion model takes on
@@ -60,93 +51,30 @@ def solve_segment(
         cameras.append(forward.camera)
     courses = [course for course in forward.courses.values() if course.sightings]
 
-    tiles = (
-        [] if config.mode == "track" else _cut(world, frames, cameras, sightings, courses, spread)
-    )
+    kept = [c for c in courses if c.target.confirmed or c.target in world.targets]
+    occupied: list[list[np.ndarray]] = [[] for _ in frames]
+    for sighting in (s for course in kept for s in course.sightings if s.belief > LOST):
+        occupied[sighting.view.frame.number - frames[0].number].append(sighting.box)
 
-    # The background has been read for the last time, so it can learn while the solver runs.
-    kept = {course.target for course in courses if course.target.confirmed} | set(world.targets)
-    occupied = [
-        np.array([s.box for s in present if s.belief > LOST and s.target in kept]).reshape(-1, 4)
-        for present in sightings
-    ]
-    learning = spread(
-        partial(_learn_background, world.background, frames, seconds, config), [occupied]
-    )
+    # The groups read the background as it was, while its successor learns beside them.
+    background, reports = world.background, []
+    groups = [] if config.mode == "track" else form_groups(kept, frames, cameras)
+    solving = spread(partial(solve_group, background=background, config=config), groups)
+    learning = spread(partial(_learn_background, background, frames, seconds, config), [occupied])
     if config.mode == "track":
-        report = _track_alone(courses)
+        track_alone(courses)
     else:
-        report = _solve(tiles, courses, config, spread)
+        reports = list(solving)
         for present in sightings:
             impose_drawings(present)
-    next(learning)
-
-    list(
-        spread(
-            partial(learn_target, seconds=seconds, config=config), [c.sightings for c in courses]
-        )
-    )
     for course in courses:
+        learn_target(course.sightings, seconds, config)
         _refilter(course)
         learn_heights(world, course.sightings, seconds)
-        if config.obstacles:
-            learn_obstacles(world, course.sightings, seconds)
-    return frames, sightings, report
-
-
-def _track_alone(courses: Sequence[Course]) -> SegmentReport:
-    for course in courses:
-        network = network_of(course)
-        follow(course, network, network.solve(np.zeros_like(network.node_costs)))
-    return _merge([])
-
-
-def _cut(
-    world: World,
-    frames: Sequence[Frame],
-    cameras: Sequence[Camera],
-    sightings: Sequence[Sequence[Sighting]],
-    courses: Sequence[Course],
-    spread: Spread,
-) -> list[list[Tile]]:
-    """Each frame's tiles. A guest's number is its place among the `courses`."""
-    number_of = {
-        c.target: n
-        for n, c in enumerate(courses)
-        if c.target.confirmed or c.target in world.targets
-    }
-
-    def cut(
-        frame: Frame, following: Frame | None, camera: Camera, present: Iterable[Sighting]
-    ) -> list[Tile]:
-        guests = [guest_of(number_of[s.target], s) for s in present if s.target in number_of]
-        return [
-            build_tile(frame, world.background.patch(frame, grid, camera), members, following)
-            for grid, members in plan_tiles(frame, [guest for guest in guests if guest])
-        ]
-
-    return list(spread(cut, frames, [*frames[1:], None], cameras, sightings))
-
-
-def _solve(
-    by_frame: Sequence[list[Tile]], courses: Sequence[Course], config: Config, spread: Spread
-) -> SegmentReport:
-    tiles = list(chain(*by_frame))
-    later = [after for own, after in zip(by_frame, [*by_frame[1:], []], strict=True) for _ in own]
-    connect = partial(
-        pairwise_terms, spatial=config.spatial_smoothness, temporal=config.temporal_smoothness
-    )
-    groups = form_groups(courses, tiles, list(spread(connect, tiles, later)))
-    solved = list(spread(partial(solve_group, config=config), groups))
-    owners = chain(*(owners for owners, _ in solved))
-    list(
-        spread(
-            partial(draw_masks, courses=courses, config=config),
-            chain(*(g.tiles for g in groups)),
-            owners,
-        )
-    )
-    return _merge([report for _, report in solved])
+    world.background = next(learning)
+    for course in courses if config.obstacles else ():
+        learn_obstacles(world, course.sightings, seconds)
+    return frames, sightings, _merge(reports)
 
 
 def _merge(reports: Sequence[SegmentReport]) -> SegmentReport:
@@ -175,15 +103,18 @@ def _learn_background(
     frames: Sequence[Frame],
     seconds: float,
     config: Config,
-    occupied: Sequence[np.ndarray],
-) -> None:
+    occupied: Sequence[Sequence[np.ndarray]],
+) -> Background:
+    background = Background(background.pixels.copy(), replace(background.colours))
+    taken = [np.array(found).reshape(-1, 4) for found in occupied]
     camera, elapsed = STILL, 0.0
-    for frame, found in zip(frames, occupied, strict=True):
+    for frame, found in zip(frames, taken, strict=True):
         camera, elapsed = camera.then(frame.camera), elapsed + seconds
         if (frames[-1].number - frame.number) % LOOK_FRAMES == 0:
             background.follow(frame, camera)
             if config.pixel_background:
                 background.learn_pixels(frame, found, elapsed)
             camera, elapsed = STILL, 0.0
-    background.learn_colours(frames[-1], occupied[-1])
+    background.learn_colours(frames[-1], taken[-1])
     _ = background.colours.table  # built here, on a worker, rather than in the forward pass
+    return background

@@ -6,12 +6,12 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
-from dualjit import boxes
 from dualjit.joint.silhouette import LEFT_HALF
 from dualjit.segmentation.colour_model import BANDS
 from dualjit.tracking.candidates import FREE, PAD, UPRIGHT, Layout, at_each_scale
 
-DETAIL = 4  # points of the fine map per cell
+FINE = (88, 48)  # points of the fine map
+FEET = 0.35  # the least chance along the foot of a box, anywhere on which a stride can end
 STRAY = 0.005  # the chance that a point beyond the silhouette is on the target all the same
 FREE_STRAY = 0.06  # the same, for an object whose outline is only roughly known
 CORE = 0.92  # and the most that a point within the silhouette can have
@@ -46,10 +46,16 @@ class Shape:
     def layout(self) -> Layout:
         return UPRIGHT if self.upright else FREE
 
+    @cached_property
+    def margins(self) -> np.ndarray:
+        """By how much the prior reaches beyond each side of the box, in its widths and heights."""
+        across, down = PAD / self.layout.columns, PAD / self.layout.rows
+        return np.array([-across, -down, across, down])
+
     def extent(self, box: np.ndarray) -> np.ndarray:
         """The region that the prior spans when the target has `box`."""
-        margin = boxes.size(box) * (PAD / self.layout.columns, PAD / self.layout.rows)
-        return np.concatenate([box[..., :2] - margin, box[..., 2:] + margin], axis=-1)
+        left, top, right, bottom = box.tolist()
+        return box + self.margins * ((right - left, bottom - top) * 2)
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -63,7 +69,7 @@ class Shape:
 
     @cached_property
     def fine(self) -> np.ndarray:
-        return cv2.resize(self.mean, None, fx=DETAIL, fy=DETAIL).clip(0, CORE)
+        return cv2.resize(self.mean, FINE[::-1]).clip(0, CORE)
 
     @cached_property
     def trunk(self) -> np.ndarray:
@@ -77,13 +83,21 @@ class Shape:
         return np.minimum((CLAIM if self.upright else FREE_CLAIM) * self.fine, MOST_CLAIM)
 
     @cached_property
+    def chance(self) -> np.ndarray:
+        """`fine`, with a border that stands for all beyond it, and never quite 0."""
+        fine = self.fine.copy()
+        if self.upright:
+            feet = fine[-14:-4, 6:-6]
+            np.maximum(feet, FEET, out=feet)
+        return np.maximum(np.pad(fine, 1), STRAY if self.upright else FREE_STRAY)
+
+    @cached_property
     def penalties(self) -> np.ndarray:
         """Eq. 7's weights on the fine map, (2, rows, columns), with a border for all beyond.
 
         Theta is paid by a point that is not labelled as the target, and phi by one that is.
         """
-        chance = np.maximum(np.pad(self.fine, 1), STRAY if self.upright else FREE_STRAY)
-        return -np.log(np.array([1 - chance, chance], np.float32))
+        return -np.log(np.array([1 - self.chance, self.chance], np.float32))
 
     @cached_property
     def weights(self) -> np.ndarray:

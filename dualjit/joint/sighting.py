@@ -1,66 +1,23 @@
 """One target in one frame: its window, what that says about it, and where it was found."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dualjit import boxes
-from dualjit.config import Config
-from dualjit.imaging.flow import STILL
-from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import clarity
-from dualjit.joint.evidence import (
-    HIDDEN,
-    LIKENESS,
-    Evidence,
-    Neighbour,
-    Surroundings,
-    silhouette,
-    weigh,
-)
+from dualjit.joint.evidence import LIKENESS, Evidence
 from dualjit.joint.shape import Shape
 from dualjit.joint.target import Target
+from dualjit.joint.view import View
 from dualjit.records import Keyframe, Mask
-from dualjit.segmentation.background import Patch
-from dualjit.tracking.candidates import Lattice
-from dualjit.tracking.features import Features, describe
+from dualjit.tracking.features import Features
 from dualjit.tracking.network import Layer
 from dualjit.tracking.svm import Example
 
-PERSON_MARGINS = (-0.07, -0.04, 0.07, 0.03)  # by which a person's box exceeds the mask
-PERSON_PULL, FREE_PULL = 0.3, 0.7
-STRANGER = 4e-4  # the probability of any colour on something that nobody tracks
-CLUTTER = 0.3  # how much of its features a cell keeps if it does not look like the target
-
-
-@dataclass
-class View:
-    """The window around a target's candidates."""
-
-    frame: Frame
-    lattice: Lattice
-    patch: Patch
-    neighbours: Sequence[Neighbour]
-    around: Surroundings
-
-    def exposed(self, target: Target, box: np.ndarray) -> np.ndarray:
-        """The target's silhouette at `box`, less the silhouettes in front of it."""
-        prior = silhouette(self.patch, box, target.shape) * (self.patch.lab > 0)
-        for neighbour in self.neighbours:
-            if neighbour.in_front > 0.5:
-                prior *= 1 - silhouette(self.patch, neighbour.box, neighbour.shape)
-        return prior
-
-    def describe(self, target: Target, config: Config) -> tuple[Evidence, Features]:
-        """The pixels' evidence for `target`, and the features for its SVM."""
-        # Before a moving camera much is unlike the background, so a lost target must look itself.
-        stranger = STRANGER * min(target.unseen_seconds, 1.0) * (self.frame.camera != STILL)
-        evidence = weigh(self.patch, self.around, target.colours.table, stranger)
-        weights = 1 - evidence.cells[..., HIDDEN]
-        if config.pixel_evidence:
-            weights = CLUTTER * weights + (1 - CLUTTER) * evidence.cells[..., LIKENESS]
-        return evidence, describe(self.frame.lightness(self.patch.grid), self.patch.codes, weights)
+PERSON_MARGINS = (-0.07, -0.04, 0.07, 0.015)  # by which a person's box exceeds the mask
+PERSON_PULL = 0.3
+FREE_PULL = 0.7
 
 
 @dataclass(eq=False)
@@ -73,7 +30,7 @@ class Sighting:
     layer: Layer
     box: np.ndarray  # the forward pass's choice, and then the solver's
     visibility: float
-    support: float  # the share of its visible part that has its colours
+    support: float  # how much its visible part looks like it
     belief: float
     depth: int = 0  # its place in the frame's order, from the front
     detected: bool = False
@@ -111,7 +68,7 @@ class Sighting:
 
     def probes(self) -> np.ndarray:
         """Points (N, 2) of the target's trunk that are surely its own, at which to read flow."""
-        lattice, grid = self.view.lattice, self.view.patch.grid
+        lattice, grid = self.view.lattice, self.view.grid
         row, column = lattice.nearest(self.box)
         likeness = lattice.under(self.evidence.cells, row, column)[..., LIKENESS]
         cells = np.argwhere(likeness * self.shape.trunk > 0.4)[:, ::-1]

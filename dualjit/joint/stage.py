@@ -11,10 +11,11 @@ from dualjit.imaging.flow import Camera
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import LOST
 from dualjit.joint.evidence import Neighbour, surroundings
-from dualjit.joint.sighting import View
 from dualjit.joint.target import Target, World
+from dualjit.joint.view import View
 from dualjit.tracking.candidates import Lattice
 
+FADING = 0.3  # per second out of sight: how much less surely a target is where its box is
 FOOT_ERROR = 0.04  # in heights
 
 
@@ -45,18 +46,22 @@ class Stage:
             for i in np.flatnonzero(boxes.intersection(window.box, self.places))[::-1].tolist():
                 other = self.targets[i]
                 if i != depth and other.confirmed and other.belief > LOST and other.colours.gmm:
-                    presence, box = min(2 * other.belief, 1.0), self.places[i].copy()
+                    presence, box = (
+                        min(2 * other.belief, 1.0) / (1 + FADING * other.unseen_seconds),
+                        self.places[i].copy(),
+                    )
                     neighbours.append(
                         Neighbour(
                             box,
                             other.shape,
                             other.colours.table,
                             presence,
-                            _nearer(box, self.places[depth]),
+                            _nearer(box, lattice.box),
                         )
                     )
         patch = self.world.background.patch(self.frame, window, self.camera)
-        return View(self.frame, lattice, patch, neighbours, surroundings(patch, neighbours))
+        around = surroundings(window, patch, neighbours)
+        return View(self.frame, lattice, window, patch, neighbours, around)
 
 
 def _nearer(box: np.ndarray, other: np.ndarray) -> float:

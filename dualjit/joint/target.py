@@ -9,6 +9,7 @@ from dualjit.segmentation.background import Background
 from dualjit.segmentation.colour_model import TargetColours
 from dualjit.tracking.ground import Heights
 from dualjit.tracking.motion import Motion
+from dualjit.tracking.portrait import Portrait
 from dualjit.tracking.svm import Appearance
 
 PERSON_ASPECT = 0.37  # width over height
@@ -23,10 +24,13 @@ class Target:
     motion: Motion
     colours: TargetColours = field(default_factory=TargetColours)
     appearance: Appearance | None = None  # until it has first been seen
+    portrait: Portrait = field(default_factory=Portrait)
     heights: Heights = field(default_factory=Heights)
     probes: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     belief: float = 1.0  # from 0 to 1: that the box is still on it
     unseen_seconds: float = 0.0
+    clear_height: float = 1.0  # when it was last plainly seen
+    at_border: bool = False  # when it was last seen, before a fixed camera
     age: float = 0.0  # seconds that it has been learned from
     misfits: int = 0  # lessons in a row in which it did not look like a standing person
     detected: bool = False  # started by a detector, which may also end it

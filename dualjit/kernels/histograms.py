@@ -45,11 +45,17 @@ def box_histograms(integral: ArrayLike, boxes: ArrayLike) -> np.ndarray:
 
 
 def intersections(first: ArrayLike, second: ArrayLike) -> np.ndarray:
-    """The sum of bin-wise minima for all pairs of (N, bins) and (M, bins): float32 (N, M)."""
-    first = as_array(first, "first", np.float32, ("N", "bins"))
-    second = as_array(second, "second", np.float32, ("M", first.shape[1]))
-    shared = np.empty((len(first), len(second)), np.float32)
-    _intersect(first, second, shared)
+    """The sum of bin-wise minima for all pairs of (N, bins) and (M, bins): float32 (N, M).
+
+    Stacks (T, N, bins) and (T, M, bins) give (T, N, M).
+    """
+    stack = ("T",) * (np.ndim(first) == 3)
+    first = as_array(first, "first", np.float32, (*stack, "N", "bins"))
+    second = as_array(second, "second", np.float32, (*first.shape[:-2], "M", first.shape[-1]))
+    if not stack:
+        return intersections(first[None], second[None])[0]
+    shared = np.zeros((*first.shape[:2], second.shape[1]), np.float32)
+    _intersect(first, second.transpose(0, 2, 1).copy(), shared)
     return shared
 
 
@@ -103,10 +109,11 @@ def _look_up(integral: np.ndarray, boxes: np.ndarray, histograms: np.ndarray) ->
 
 
 @kernel
-def _intersect(first: np.ndarray, second: np.ndarray, shared: np.ndarray) -> None:
-    for i in range(len(first)):
-        for j in range(len(second)):
-            total = np.float32(0)
-            for code in range(first.shape[1]):
-                total += first[i, code] if first[i, code] < second[j, code] else second[j, code]
-            shared[i, j] = total
+def _intersect(first: np.ndarray, by_bin: np.ndarray, shared: np.ndarray) -> None:
+    for layer in range(len(first)):
+        for i in range(first.shape[1]):
+            for code in range(first.shape[2]):
+                own = first[layer, i, code]
+                for j in range(shared.shape[2]):
+                    other = by_bin[layer, code, j]
+                    shared[layer, i, j] += own if own < other else other

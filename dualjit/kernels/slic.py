@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualjit.jit import kernel
+from dualjit.jit import kernel, subroutine
 from dualjit.kernels.arguments import as_array, as_count, as_positive
 
-_FAR = np.float32(1e9)  # where the border's centres lie, so that no pixel joins them
+_FAR = np.float32(1e9)  # the colour of the border's centres, so that no pixel joins them
 
 
 class Superpixels(NamedTuple):
@@ -29,114 +29,133 @@ def slic(
     compactness = as_positive(compactness, "compactness")
     if not lab.size:
         return Superpixels(np.empty(lab.shape[:2], np.int32), 0)
-    step = min(step, max(lab.shape[:2]))
-    clusters = _cluster(lab, step, (compactness / step) ** 2, iterations)
-    return _connect(lab, clusters, step * step // 4)
+    shapes, step = np.array([lab.shape[:2]], np.int64), min(step, max(lab.shape[:2]))
+    labels, count = slic_each(lab.reshape(-1, 3), shapes, step, compactness, iterations)
+    return Superpixels(labels.reshape(lab.shape[:2]), count)
 
 
-def _cluster(lab: np.ndarray, step: int, weight: float, iterations: int) -> np.ndarray:
-    """Each pixel's centre. There is one per cell of the grid, inside a border of unused ones."""
-    height, width, _ = lab.shape
-    rows, columns = -(-height // step) + 2, -(-width // step) + 2
-    centres = np.full((rows, columns, 5), _FAR)  # L, a, b, x, y
-    _seed(lab, step, centres)
-    cells = np.arange(columns, dtype=np.uint32).repeat(step)
-    scratch = np.empty((3, 5, len(cells)), np.float32)
-    clusters = np.empty((height, width), np.uint32)
-    # The centres move just as well on a part of the rows, another part each time.
-    stride = min(3, height, (step + 1) // 2)
-    for iteration in range(iterations):
-        first = iteration % stride
-        _assign(lab, first, stride, centres, step, weight, cells, scratch, clusters)
-        sums = np.zeros((rows * columns, 6), np.int64)
-        _update(lab, first, stride, clusters, sums, centres.reshape(-1, 5))
-    _assign(lab, 0, 1, centres, step, weight, cells, scratch, clusters)
-    return clusters
+def slic_each(
+    pixels: np.ndarray, shapes: np.ndarray, step: int, compactness: float, iterations: int = 2
+) -> Superpixels:
+    """`slic`, unchecked, for images of `shapes` whose `pixels` (S, 3 or more) lie end to end.
 
-
-def _connect(lab: np.ndarray, clusters: np.ndarray, min_size: int) -> Superpixels:
-    """Make each connected part of a cluster a superpixel, or join it to a neighbour if small."""
-    height, width = clusters.shape
-    labels = np.empty(height * width, np.int32)
-    parents, sizes, firsts = np.empty((3, height * width), np.uint32)
-    pieces = _split(clusters.ravel(), width, labels, parents, sizes, firsts)
-    count = _merge(lab.reshape(-1, 3), width, min_size, labels, parents[:pieces], sizes, firsts)
-    return Superpixels(labels.reshape(height, width), count)
+    Labels run on from image to image, and an image's first pixel has its lowest.
+    """
+    labels = np.empty(len(pixels), np.int32)
+    scratch = np.empty((4, shapes.prod(axis=1).max()), np.uint32)
+    weight = (compactness / step) ** 2
+    return Superpixels(labels, _slic(pixels, shapes, step, weight, iterations, scratch, labels))
 
 
 @kernel
-def _seed(lab: np.ndarray, step: int, centres: np.ndarray) -> None:
-    height, width, _ = lab.shape
-    for row in range(1, centres.shape[0] - 1):
+def _slic(
+    pixels: np.ndarray,
+    shapes: np.ndarray,
+    step: int,
+    weight: float,
+    iterations: int,
+    scratch: np.ndarray,
+    labels: np.ndarray,
+) -> int:
+    """Cluster; then make each connected part a superpixel, or join it to a neighbour if small."""
+    start, count = 0, len(labels) * 0  # not a literal, for which Numba would compile _merge twice
+    for image in range(len(shapes)):
+        height, width = shapes[image, 0], shapes[image, 1]
+        size = height * width
+        lab, own = pixels[start : start + size], labels[start : start + size]
+        clusters, parents, sizes, firsts = scratch[0, :size], scratch[1], scratch[2], scratch[3]
+        # There is one centre per cell of the grid, inside a border of unused ones.
+        rows, columns = (height + step - 1) // step + 2, (width + step - 1) // step + 2
+        centres = np.empty((rows * columns, 5), np.float32)  # L, a, b, x, y
+        _seed(lab, width, step, columns, centres)
+        # The centres move just as well on a part of the rows, another part each time.
+        for iteration in range(iterations + 1):
+            stride = min(3, height, (step + 1) // 2) if iteration < iterations else 1
+            _assign(
+                lab, width, iteration % stride, stride, centres, columns, step, weight, clusters
+            )
+            if iteration < iterations:
+                _update(lab, width, iteration % stride, stride, clusters, centres)
+        pieces = _split(clusters, width, own, parents, sizes, firsts)
+        count = _merge(lab, width, step * step // 4, count, own, parents[:pieces], sizes, firsts)
+        start += size
+    return count
+
+
+@subroutine
+def _seed(lab: np.ndarray, width: int, step: int, columns: int, centres: np.ndarray) -> None:
+    height, rows = len(lab) // width, len(centres) // columns
+    for row in range(rows):
         y = ((row - 1) * step + min(row * step, height) - 1) / 2
-        for column in range(1, centres.shape[1] - 1):
+        for column in range(columns):
             x = ((column - 1) * step + min(column * step, width) - 1) / 2
+            used, centre = 0 < row < rows - 1 and 0 < column < columns - 1, row * columns + column
             for channel in range(3):
-                centres[row, column, channel] = lab[np.uint32(y), np.uint32(x), channel]
-            centres[row, column, 3], centres[row, column, 4] = x, y
+                centres[centre, channel] = lab[int(y) * width + int(x), channel] if used else _FAR
+            centres[centre, 3], centres[centre, 4] = x, y
 
 
-@kernel
+@subroutine
 def _assign(
     lab: np.ndarray,
+    width: int,
     first: int,
     stride: int,
     centres: np.ndarray,
+    columns: int,
     step: int,
     weight: float,
-    cells: np.ndarray,
-    scratch: np.ndarray,
     clusters: np.ndarray,
 ) -> None:
     """Give each pixel of the chosen rows to the nearest of the four centres around it.
 
-    `scratch` holds the rows of centres above and below, repeated for every x of their `cells`,
-    and then the row of pixels. So the search is one loop over x, which vectorises at any step.
+    `spread` holds the rows of centres above and below, repeated for every x of their
+    cells; and then the row of pixels. So the search is one loop over x, which vectorises.
     """
-    height, width = clusters.shape
-    shift = step // 2
-    loaded = 0
-    for y in range(first, height, stride):
-        above = (y + shift) // step
+    spread = np.empty((3, 5, columns * step), np.float32)
+    cells = np.empty(columns * step, np.uint32)
+    for x in range(len(cells)):
+        cells[x] = np.uint32(x) // np.uint32(step)
+    shift, loaded = step // 2, 0
+    for y in range(first, len(lab) // width, stride):
+        above, start = (y + shift) // step, np.uint64(y * width)
         while loaded <= above + 1:
             for x in range(len(cells)):
+                centre = np.uint64(loaded * columns) + cells[x]
                 for feature in range(5):
-                    scratch[loaded & 1, feature, x] = centres[loaded, cells[x], feature]
+                    spread[loaded & 1, feature, x] = centres[centre, feature]
             loaded += 1
         for x in range(width):
             for channel in range(3):
-                scratch[2, channel, x] = lab[y, x, channel]
+                spread[2, channel, x] = lab[start + np.uint64(x), channel]
         for x in range(width):
             least, nearest = np.float32(np.inf), np.uint32(0)
             for corner in range(4):
                 row, at = above + (corner >> 1), np.uint64(x + shift + (corner & 1) * step)
-                dl = scratch[row & 1, 0, at] - scratch[2, 0, x]
-                da = scratch[row & 1, 1, at] - scratch[2, 1, x]
-                db = scratch[row & 1, 2, at] - scratch[2, 2, x]
-                dx = scratch[row & 1, 3, at] - np.float32(np.int32(x))
-                dy = scratch[row & 1, 4, at] - np.float32(y)
+                dl = spread[row & 1, 0, at] - spread[2, 0, x]
+                da = spread[row & 1, 1, at] - spread[2, 1, x]
+                db = spread[row & 1, 2, at] - spread[2, 2, x]
+                dx = spread[row & 1, 3, at] - np.float32(np.int32(x))
+                dy = spread[row & 1, 4, at] - np.float32(y)
                 distance = dl * dl + da * da + db * db + np.float32(weight) * (dx * dx + dy * dy)
-                centre = np.uint32(row * centres.shape[1] + cells[at])
+                number = np.uint32(row * columns + cells[at])
                 if distance < least:
-                    least, nearest = distance, centre
-            clusters[y, x] = nearest
+                    least, nearest = distance, number
+            clusters[start + np.uint64(x)] = nearest
 
 
-@kernel
+@subroutine
 def _update(
-    lab: np.ndarray,
-    first: int,
-    stride: int,
-    clusters: np.ndarray,
-    sums: np.ndarray,
-    centres: np.ndarray,
+    lab: np.ndarray, width: int, first: int, stride: int, clusters: np.ndarray, centres: np.ndarray
 ) -> None:
     """Move each centre to the mean of its pixels in the chosen rows."""
-    for y in range(first, lab.shape[0], stride):
-        for x in range(lab.shape[1]):
-            centre = clusters[y, x]
+    sums = np.zeros((len(centres), 6), np.int64)
+    for y in range(first, len(lab) // width, stride):
+        for x in range(width):
+            pixel = np.uint64(y * width + x)
+            centre = clusters[pixel]
             for channel in range(3):
-                sums[centre, channel] += lab[y, x, channel]
+                sums[centre, channel] += lab[pixel, channel]
             sums[centre, 3] += x
             sums[centre, 4] += y
             sums[centre, 5] += 1
@@ -146,7 +165,7 @@ def _update(
                 centres[index, feature] = sums[index, feature] / sums[index, 5]
 
 
-@kernel
+@subroutine
 def _split(
     clusters: np.ndarray,
     width: int,
@@ -183,21 +202,21 @@ def _split(
     return count
 
 
-@kernel
+@subroutine
 def _merge(
     lab: np.ndarray,
     width: int,
     min_size: int,
+    count: int,
     pieces: np.ndarray,
     parents: np.ndarray,
     sizes: np.ndarray,
     firsts: np.ndarray,
 ) -> int:
-    """Replace `pieces` by superpixels. On the way, a piece's parent becomes its superpixel."""
+    """Replace `pieces` by superpixels, from `count` on. A piece's parent becomes its superpixel."""
     for piece in range(len(parents) - 1, -1, -1):
         if parents[piece] != piece:
             sizes[parents[piece]] += sizes[piece]
-    count = 0
     for piece in range(len(parents)):
         if parents[piece] != piece:
             parents[piece] = parents[parents[piece]]

@@ -31,9 +31,8 @@ _AFTER_VOTE = (np.outer([1, 0.75, 0.6], range(256)) + np.array([[0], [0], [100]]
 
 
 class Patch(NamedTuple):
-    """A window of one frame."""
+    """What the background model says of each of some samples."""
 
-    grid: Grid
     lab: np.ndarray  # packed; 0 outside the image
     codes: np.ndarray  # colour bins
     background: np.ndarray  # the probability of that bin if the pixel is background
@@ -64,10 +63,15 @@ class Background:
         return background
 
     def gain(self, frame: Frame, camera: Camera) -> float:
-        """How much lighter `frame` is than the background, by exposure or by the weather."""
+        """How much lighter `frame` is than the background, by exposure or by the weather.
+
+        Once the camera moves, pixels no longer line up well enough to tell.
+        """
+        if camera != STILL:
+            return 1.0
         probes = Grid.over(frame.grid.box, (24, 32))
         now = channels(frame.lab(probes))[..., 0]
-        model = channels(resample(self.pixels, frame.grid, camera.undo(probes)))
+        model = channels(resample(self.pixels, frame.grid, probes))
         usable = (
             (model[..., TRUST] > 200) & (abs(model[..., 0] - np.float32(140)) < 100) & (now > 0)
         )
@@ -78,25 +82,29 @@ class Background:
 
     def patch(self, frame: Frame, window: Grid, camera: Camera) -> Patch:
         """Read `window` of `frame`; `camera` is the motion since the background last learned."""
-        lab = frame.lab(window)
-        codes = quantise(lab, frame.gain)
-        models = resample(self.pixels, frame.grid, camera.undo(window))
-        probability, familiar, obstacle = np.empty((3, *window.shape), np.float32)
-        unchanged = np.empty(window.shape, bool)
-        settings = np.array(
-            [LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS, UNCHANGED, frame.gain], np.float32
+        models = resample(self.pixels, frame.grid, camera.undo(window)).ravel()
+        gains = np.full(len(models), frame.gain, np.float32)
+        flat = self._explain(frame.lab(window).ravel(), models, gains)
+        return Patch(*(values.reshape(window[4:]) for values in flat))
+
+    def patches(self, windows: Sequence[tuple[Frame, Grid, Camera]]) -> Patch:
+        """The same for many windows, with their samples end to end."""
+        rgb = [resample(frame.rgb, frame.grid, window) for frame, window, _ in windows]
+        models = [resample(self.pixels, f.grid, camera.undo(w)) for f, w, camera in windows]
+        gains = np.array([frame.gain for frame, _, _ in windows], np.float32)
+        return self._explain(
+            to_lab(np.concatenate(rgb, axis=None)[None])[0],
+            np.concatenate(models, axis=None),
+            gains.repeat([part.size for part in rgb]),
         )
-        outputs = probability.ravel(), familiar.ravel(), unchanged.ravel(), obstacle.ravel()
-        loops.explain(
-            lab.ravel(),
-            models.ravel(),
-            settings,
-            codes.ravel(),
-            VOLUMES,
-            self.colours.table,
-            *outputs,
-        )
-        return Patch(window, lab, codes, probability, familiar, unchanged, obstacle)
+
+    def _explain(self, lab: np.ndarray, models: np.ndarray, gains: np.ndarray) -> Patch:
+        codes, unchanged = quantise(lab, gains), np.empty(len(lab), bool)
+        chances = np.empty((3, len(lab)), np.float32)
+        settings = LIGHT_FLOOR, CHROMA_FLOOR, MOST_TRUST, SHADOWS, UNCHANGED
+        universal = self.colours.table
+        loops.explain(lab, models, gains, settings, codes, VOLUMES, universal, chances, unchanged)
+        return Patch(lab, codes, chances[0], chances[1], unchanged, chances[2])
 
     def changes(
         self, frame: Frame, window: Grid, camera: Camera
@@ -121,20 +129,21 @@ class Background:
         step = int(min(max(255 * seconds / SETTLE_SECONDS, 1), 128))
         free = _free(frame, boxes.around(boxes.centre(occupied), boxes.size(occupied) * LIMBS))
         loops.update(
-            to_lab(frame.rgb),
-            free,
+            to_lab(frame.rgb).ravel(),
+            free.ravel(),
             step,
             np.float32(1 / frame.gain),
-            channels(self.pixels),
+            (LIGHT_FLOOR, CHROMA_FLOOR),
+            self.pixels.ravel(),
         )
 
     def learn_obstacles(
-        self, frame: Frame, patch: Patch, expected: np.ndarray, box: np.ndarray
+        self, frame: Frame, window: Grid, patch: Patch, expected: np.ndarray, box: np.ndarray
     ) -> None:
         """Scenery that stays in view where a target is `expected` must be in front of it."""
         rows, columns = frame.grid.region(box)
         votes = (expected * (1 + patch.unchanged)).astype(np.uint32)
-        votes = resample(votes, patch.grid, frame.grid.part(rows, columns))
+        votes = resample(votes, window, frame.grid.part(rows, columns))
         obstacle = channels(self.pixels)[rows, columns, OBSTACLE]
         obstacle[:] = _AFTER_VOTE.take(votes * 256 + obstacle)
 
@@ -150,7 +159,7 @@ class Background:
             stride = max(int(np.sqrt(free[region].size / max(count, 1))), 1)
             samples.append(frame.rgb[region][::stride, ::stride][free[region][::stride, ::stride]])
         lab = to_lab(thin(np.concatenate(samples), _SCENE_SAMPLES)[None])
-        self.colours.learn(quantise(lab, frame.gain)[0])
+        self.colours.learn(quantise(lab[0], np.full(lab.size, frame.gain, np.float32)))
 
 
 def _surroundings(image: np.ndarray) -> np.ndarray:

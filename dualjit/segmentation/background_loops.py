@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from dualjit.jit import kernel
+from dualjit.jit import kernel, subroutine
 
 # The bytes of a pixel's model, after its L, a and b. Noise is in eighths of a Lab unit.
 LIGHT_NOISE, CHROMA_NOISE, TRUST, VOTES, OBSTACLE = 3, 4, 5, 6, 7
-_FIRST_NOISE = 16
+_LOOK, _OBSTACLE = np.uint64(256**TRUST - 1), np.uint64(255 * 256**OBSTACLE)  # masks of bytes
+_FRESH = np.uint64(int.from_bytes(bytes([0, 0, 0, 16, 8, 64, 1, 0]), "little"))  # a new colour's
 _MATCH = 14.0  # the squared distance, in deviations, up to which a pixel is the background
 
 
-@kernel
+@subroutine
 def _byte(packed: int, index: int) -> np.float32:
     return np.float32(np.int32(np.uint64(packed) >> np.uint64(8 * index)) & np.int32(255))
 
@@ -19,27 +20,22 @@ def _byte(packed: int, index: int) -> np.float32:
 def explain(
     lab: np.ndarray,
     models: np.ndarray,
-    settings: np.ndarray,
+    gains: np.ndarray,
+    settings: tuple[float, float, float, float, float],
     codes: np.ndarray,
     volumes: np.ndarray,
     universal: np.ndarray,
-    probability: np.ndarray,
-    familiar: np.ndarray,
+    chances: np.ndarray,
     unchanged: np.ndarray,
-    obstacle: np.ndarray,
 ) -> None:
     """Student's t around each pixel's own colour, or a shadow on it, or the universal GMM."""
-    light_floor, chroma_floor, most_trust, shadows = (
-        settings[0],
-        settings[1],
-        settings[2],
-        settings[3],
-    )
-    gain = settings[5]
+    light_floor, chroma_floor = np.float32(settings[0]), np.float32(settings[1])
+    most_trust, shadows = np.float32(settings[2]), np.float32(settings[3])
+    probability, familiar, obstacle = chances[0], chances[1], chances[2]
     one, fifth, eighth = np.float32(1), np.float32(0.2), np.float32(0.125)
     for i in range(len(lab)):
         pixel, model = lab[i], models[i]
-        light = min(gain * _byte(model, 0), np.float32(255))
+        light = min(gains[i] * _byte(model, 0), np.float32(255))
         darker = light - _byte(pixel, 0)
         light_noise = light_floor + eighth * _byte(model, LIGHT_NOISE)
         chroma_noise = chroma_floor + eighth * _byte(model, CHROMA_NOISE)
@@ -53,18 +49,17 @@ def explain(
         density = (
             one - shadows
         ) * lit * lit / light_noise + shadows * shaded * shaded / shade_noise
-        probability[i] = density / (np.float32(13.8) * chroma_noise * chroma_noise)
+        familiar[i] = density / (np.float32(13.8) * chroma_noise * chroma_noise)
+    for i in range(len(lab)):  # look-ups apart, so that the other loops vectorise
+        familiar[i] *= volumes[codes[i]]
+        probability[i] = universal[codes[i]]
     for i in range(len(lab)):
         trust = most_trust * np.float32(1 / 255) * _byte(models[i], TRUST)
-        familiar[i] = probability[i] * volumes[codes[i]]
-        probability[i] = trust * familiar[i] if lab[i] else one
-        unchanged[i] = probability[i] > settings[4]
-        obstacle[i] = (
-            unchanged[i]
-            * max(_byte(models[i], OBSTACLE) - np.float32(80), np.float32(0))
-            / np.float32(200)
-        )
-        probability[i] += (one - trust) * universal[codes[i]]
+        own = trust * familiar[i] if lab[i] else one
+        known = unchanged[i] = own > np.float32(settings[4])
+        votes = max(_byte(models[i], OBSTACLE) - np.float32(80), np.float32(0))
+        obstacle[i] = votes / np.float32(200) if known else np.float32(0)
+        probability[i] = own + (one - trust) * probability[i]
 
 
 @kernel
@@ -87,7 +82,7 @@ def median_of(views: np.ndarray, median: np.ndarray) -> None:
                 found[x] = trial[x] if below[x] <= np.uint8(count // 2) else found[x]
 
 
-@kernel
+@subroutine
 def _distance(first: int, second: int) -> np.float32:
     tint = abs(_byte(first, 1) - _byte(second, 1)) + abs(_byte(first, 2) - _byte(second, 2))
     return abs(_byte(first, 0) - _byte(second, 0)) + tint + tint
@@ -140,40 +135,47 @@ def summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> None
             models[row, x, TRUST], models[row, x, VOTES] = trust, trust * trust / 255
 
 
+@subroutine
+def _packed(value: np.float32, index: int) -> np.uint64:
+    return np.uint64(np.uint32(np.int32(value))) << np.uint64(8 * index)
+
+
 @kernel
 def update(
-    lab: np.ndarray, free: np.ndarray, step: int, dimming: np.float32, models: np.ndarray
+    lab: np.ndarray,
+    free: np.ndarray,
+    step: int,
+    dimming: np.float32,
+    floors: tuple[float, float],
+    models: np.ndarray,
 ) -> None:
-    """Trust follows the latest matches; the colour yields when it has lost a majority vote."""
-    for row in range(lab.shape[0]):
-        for x in range(lab.shape[1]):
-            if not free[row, x]:
-                continue
-            pixel = lab[row, x]
-            light = min(dimming * _byte(pixel, 0), np.float32(255))
-            lighter = light - np.float32(models[row, x, 0])
-            a = _byte(pixel, 1) - np.float32(models[row, x, 1])
-            b = _byte(pixel, 2) - np.float32(models[row, x, 2])
-            light_noise = np.float32(models[row, x, LIGHT_NOISE])
-            chroma_noise = np.float32(models[row, x, CHROMA_NOISE])
-            distance = (lighter / (3 + light_noise / 8)) ** 2
-            distance += (a * a + b * b) / (1.3 + chroma_noise / 8) ** 2
-            trust, votes = np.int32(models[row, x, TRUST]), np.int32(models[row, x, VOTES])
-            if votes > 0 and distance < _MATCH:
-                models[row, x, 0] += np.int32(np.rint(lighter * 0.3))
-                models[row, x, 1] += np.int32(np.rint(a * 0.3))
-                models[row, x, 2] += np.int32(np.rint(b * 0.3))
-                models[row, x, LIGHT_NOISE] = min(0.85 * light_noise + 1.2 * abs(lighter) + 0.5, 96)
-                models[row, x, CHROMA_NOISE] = min(
-                    0.85 * chroma_noise + 0.6 * (abs(a) + abs(b)) + 0.5, 48
-                )
-                models[row, x, TRUST] = (trust + 256) // 2
-                models[row, x, VOTES] = min(votes + step, 255)
-            elif votes > step:
-                models[row, x, TRUST], models[row, x, VOTES] = trust // 2, votes - step
-            else:
-                models[row, x, 0] = light
-                models[row, x, 1], models[row, x, 2] = _byte(pixel, 1), _byte(pixel, 2)
-                models[row, x, LIGHT_NOISE] = _FIRST_NOISE
-                models[row, x, CHROMA_NOISE] = _FIRST_NOISE // 2
-                models[row, x, TRUST], models[row, x, VOTES] = 64, 1
+    """Trust follows the latest matches; the colour yields when it has lost a majority vote.
+
+    Every outcome is worked out and one is picked, which vectorises where branches would not.
+    """
+    f = np.float32
+    for i in range(len(lab)):
+        pixel, model = lab[i], models[i]
+        light = min(dimming * _byte(pixel, 0), f(255))
+        lighter = light - _byte(model, 0)
+        a, b = _byte(pixel, 1) - _byte(model, 1), _byte(pixel, 2) - _byte(model, 2)
+        light_noise, chroma_noise = _byte(model, LIGHT_NOISE), _byte(model, CHROMA_NOISE)
+        trust, votes = _byte(model, TRUST), _byte(model, VOTES)
+        light_spread = f(floors[0]) + f(0.125) * light_noise
+        chroma_spread = f(floors[1]) + f(0.125) * chroma_noise
+        distance = lighter * lighter / (light_spread * light_spread)
+        distance += (a * a + b * b) / (chroma_spread * chroma_spread)
+        matched = (
+            _packed(_byte(model, 0) + np.rint(f(0.3) * lighter), 0)
+            | _packed(_byte(model, 1) + np.rint(f(0.3) * a), 1)
+            | _packed(_byte(model, 2) + np.rint(f(0.3) * b), 2)
+            | _packed(min(f(0.85) * light_noise + f(1.2) * abs(lighter) + f(0.5), f(96)), 3)
+            | _packed(min(f(0.85) * chroma_noise + f(0.6) * (abs(a) + abs(b)) + f(0.5), f(48)), 4)
+            | _packed(f(0.5) * trust + f(128), TRUST)
+            | _packed(min(votes + f(step), f(255)), VOTES)
+        )
+        doubted = model & _LOOK | _packed(f(0.5) * trust, TRUST) | _packed(votes - f(step), VOTES)
+        replaced = _packed(light, 0) | np.uint64(pixel & 0xFFFF00) | _FRESH
+        missed = doubted if votes > f(step) else replaced
+        learned = matched if (votes > 0) & (distance < f(_MATCH)) else missed
+        models[i] = learned | model & _OBSTACLE if free[i] else model

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dualjit.imaging.colours import ANY_COLOUR, BINS, COORDINATES
+from dualjit.imaging.colours import ANY_COLOUR, BINS, COORDINATES, LEVELS
 from dualjit.kernels.gmm import Gmm, component_densities, fit_gmm
 
 BANDS = 6  # horizontal strips of a target, which share Gaussians but weigh them differently
@@ -17,6 +17,8 @@ SURPRISE = 0.05  # the share of a target's pixels that may have any colour
 STRANGERS = 0.05  # the weight, beside the universal GMM, of things of any colour
 SHARING = 0.15  # the share of a band's pixels that have the colours of other bands
 _EMPTY = -1
+_DEVIATIONS = 4.0
+_CUBE = COORDINATES.reshape(LEVELS, LEVELS, LEVELS, 3)
 
 
 def thin(values: np.ndarray, count: int) -> np.ndarray:
@@ -34,6 +36,13 @@ def _refit(codes: np.ndarray, components: int, start: Gmm | None) -> Gmm:
     )
 
 
+def _within_reach(gmm: Gmm) -> tuple[slice, ...]:
+    """The block of colour bins beyond which no component has any weight to speak of."""
+    reach = _DEVIATIONS * np.sqrt(gmm.covariances.diagonal(axis1=1, axis2=2))
+    low, high = (gmm.means - reach).min(axis=0), (gmm.means + reach).max(axis=0)
+    return tuple(slice(max(int(a), 0), int(b) + 1) for a, b in zip(low, high, strict=True))
+
+
 @dataclass
 class SceneColours:
     gmm: Gmm | None = None
@@ -49,9 +58,11 @@ class SceneColours:
         if self._table is None:
             table = np.full(BINS, STRANGERS * ANY_COLOUR, np.float32)
             if self.gmm is not None:
-                table += self.gmm.weights.astype(np.float32) @ component_densities(
-                    self.gmm, COORDINATES
-                )
+                near = _within_reach(self.gmm)
+                colours = _CUBE[near]
+                densities = component_densities(self.gmm, colours.reshape(-1, 3))
+                mixed = np.einsum("k,kn", self.gmm.weights.astype(np.float32), densities)
+                table.reshape(_CUBE.shape[:3])[near] += mixed.reshape(colours.shape[:3])
             self._table = table
         return self._table
 
@@ -103,9 +114,9 @@ class TargetColours:
     def _tabulate(self) -> np.ndarray:
         if self.gmm is None:
             return np.full((BINS, BANDS), ANY_COLOUR, np.float32)
-        densities = component_densities(self.gmm, COORDINATES)
         samples = np.hstack([self.anchor, self.recent])
-        shares = densities[:, samples] * self.gmm.weights[:, None, None]
+        shares = component_densities(self.gmm, COORDINATES[samples.ravel()])
+        shares = shares.reshape(-1, *samples.shape) * self.gmm.weights[:, None, None]
         shares *= (samples != _EMPTY) / (shares.sum(axis=0) + 1e-12)
         # A band that was hardly seen leans on the whole target, and expects surprises.
         unseen = 10 / (10 + (samples != _EMPTY).sum(axis=1))
@@ -114,6 +125,10 @@ class TargetColours:
         weights = (1 - borrowed) * own / (own.sum(axis=0) + 1e-12)
         weights += borrowed * self.gmm.weights[:, None]
         surprise = np.maximum(unseen / 2, SURPRISE)
-        table = densities.T @ (weights * (1 - surprise)).astype(np.float32)
-        table += (surprise * ANY_COLOUR).astype(np.float32)
-        return table
+        floor = (surprise * ANY_COLOUR).astype(np.float32)
+        table = np.tile(floor, (LEVELS**2, 1))[None].repeat(LEVELS, axis=0)
+        near = _within_reach(self.gmm)
+        block = table.reshape(LEVELS, LEVELS, LEVELS, BANDS)[near]
+        densities = component_densities(self.gmm, _CUBE[near].reshape(-1, 3))
+        block += (densities.T @ (weights * (1 - surprise)).astype(np.float32)).reshape(block.shape)
+        return table.reshape(BINS, BANDS)

@@ -1,27 +1,19 @@
 """The multi-label CRF of Eq. 3 and 4, over the tiles of one group of targets."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import count
 
 import numpy as np
 
+from dualjit import boxes
 from dualjit.kernels.expansion import FORBIDDEN, alpha_expansion, potts_energy
 from dualjit.kernels.graph import Graph, build_graph
+from dualjit.segmentation.confidence import Terms
 from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
-from dualjit.segmentation.tiles import AREA, SUPERPIXEL_STEP, Tile
+from dualjit.segmentation.mosaic import AREA, SUPERPIXEL_STEP, Mosaic
 
 UNIT = 16  # energies are in nats per sample; graph cuts count them in 1 / UNIT
 LEAST_CONFIDENCE = 0.004  # which caps what colour alone can cost
-
-
-class Edges(NamedTuple):
-    """Eq. 3's pairwise terms between two tiles, or within one."""
-
-    tile: Tile
-    other: Tile
-    pairs: np.ndarray
-    weights: np.ndarray
 
 
 @dataclass
@@ -31,14 +23,9 @@ class Crf:
     graph: Graph
     costs: np.ndarray  # (labels, nodes) int32
 
-    def solve(
-        self, extra_costs: np.ndarray | None = None, start: np.ndarray | None = None
-    ) -> np.ndarray:
-        costs = self.costs
-        if extra_costs is not None:
-            costs = np.where(
-                costs < FORBIDDEN, costs + (extra_costs * UNIT).astype(np.int32), costs
-            )
+    def solve(self, costs: np.ndarray | None = None, start: np.ndarray | None = None) -> np.ndarray:
+        """The labels that minimise Eq. 3, perhaps with other unary `costs`."""
+        costs = self.costs if costs is None else costs
         return alpha_expansion(self.graph, costs, start=start).labels
 
     def energy(self, labels: np.ndarray) -> float:
@@ -46,44 +33,37 @@ class Crf:
         return potts_energy(self.graph, self.costs, labels) / UNIT
 
 
-def unary_costs(tile: Tile) -> np.ndarray:
-    """Eq. 4, times each superpixel's area: (1 + guests, N), inf outside a guest's window."""
-    costs = -np.log(tile.mean_confidence + LEAST_CONFIDENCE) * tile.superpixels[:, AREA]
-    costs[1:][tile.mean_confidence[1:] == 0] = np.inf
-    return costs
+def pane_labels(mosaic: Mosaic) -> np.ndarray:
+    """Each pane's label. Targets that stay apart share one, so a crowd needs only a few."""
+    targets = np.array([guest.target for _, guest in mosaic.guests])
+    _, firsts, lengths = np.unique(targets, return_index=True, return_counts=True)
+    windows = np.array([guest.window for _, guest in mosaic.guests])
+    steps = mosaic.panes.places[len(mosaic.tiles) :, 2:]
+    reach = 2 * SUPERPIXEL_STEP * steps  # of a superpixel that lies partly in a window
+    low = np.minimum.reduceat(windows[:, :2] - reach, firsts)
+    hulls = np.hstack([low, np.maximum.reduceat(windows[:, 2:] + reach, firsts)])
+    labels = np.zeros(len(hulls), np.int64)
+    for target, near in enumerate(boxes.intersection(hulls[:, None], hulls) > 0):
+        taken = set(labels[near].tolist())
+        labels[target] = next(label for label in count(1) if label not in taken)
+    return np.concatenate([np.zeros(len(mosaic.tiles), np.int64), labels.repeat(lengths)])
 
 
-def pairwise_terms(
-    tile: Tile, later: Sequence[Tile], spatial: float, temporal: float
-) -> list[Edges]:
-    """The edges within `tile`, and to those tiles of the next frame that share a target."""
-    targets = {guest.target for guest in tile.guests}
-    found = [(tile, spatial_edges(tile), spatial)] + [
-        (other, temporal_edges(tile, other), temporal)
-        for other in later
-        if any(guest.target in targets for guest in other.guests)
-    ]
-    return [
-        Edges(tile, other, pairs, beta * SUPERPIXEL_STEP**2 * similarity(tile, other, pairs))
-        for other, pairs, beta in found
-    ]
+def unary_costs(mosaic: Mosaic, terms: Terms) -> np.ndarray:
+    """Eq. 4 for each term, times its superpixel's area."""
+    return -np.log(terms.confidence + LEAST_CONFIDENCE) * mosaic.superpixels[terms.nodes, AREA]
 
 
-def first_nodes(tiles: Sequence[Tile]) -> list[int]:
-    """Where each tile's superpixels begin among the nodes, and the number of all."""
-    return np.cumsum([0, *(len(tile.superpixels) for tile in tiles)]).tolist()
-
-
-def build_crf(tiles: Sequence[Tile], edges: Sequence[Edges], label_of: dict[int, int]) -> Crf:
-    starts = first_nodes(tiles)
-    start_of = {id(tile): start for tile, start in zip(tiles, starts, strict=False)}
-    costs = np.full((1 + len(label_of), starts[-1]), FORBIDDEN, np.int32)
-    for tile, start in zip(tiles, starts, strict=False):
-        labels = [0, *(label_of[guest.target] for guest in tile.guests)]
-        own = np.minimum(unary_costs(tile) * UNIT, FORBIDDEN)
-        costs[labels, start : start + len(tile.superpixels)] = own
-    pairs = [
-        e.pairs + np.array([start_of[id(e.tile)], start_of[id(e.other)]], np.int32) for e in edges
-    ]
-    weights = (np.concatenate([e.weights for e in edges]) * UNIT).astype(np.int32)
-    return Crf(build_graph(starts[-1], np.concatenate(pairs), weights), costs)
+def build_crf(
+    mosaic: Mosaic, terms: Terms, labels: np.ndarray, spatial: float, temporal: float
+) -> Crf:
+    """`labels` are those of the panes. A node can take only the labels of panes that touch it."""
+    nodes = len(mosaic.superpixels)
+    costs = np.full((labels.max() + 1, nodes), FORBIDDEN, np.int32)
+    costs[labels[terms.panes], terms.nodes] = UNIT * unary_costs(mosaic, terms)
+    within, across = spatial_edges(mosaic), temporal_edges(mosaic)
+    edges = np.concatenate([within, across])
+    weights = UNIT * SUPERPIXEL_STEP**2 * similarity(mosaic, edges)
+    weights[: len(within)] *= spatial
+    weights[len(within) :] *= temporal
+    return Crf(build_graph(nodes, edges, weights.astype(np.int32)), costs)

@@ -1,109 +1,156 @@
 """The edges of the spatio-temporal superpixel graph, and their strength (Eq. 5)."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from dualjit.jit import kernel
-from dualjit.segmentation.tiles import AREA, Tile, flow_in
+from dualjit.segmentation.mosaic import AREA, Mosaic
 
 _STILL = 0.3  # samples per frame: slower flow has no direction
 
 
-def spatial_edges(tile: Tile) -> np.ndarray:
+def spatial_edges(mosaic: Mosaic) -> np.ndarray:
     """The pairs (E, 2) of superpixels that share a border."""
-    pairs = np.empty((2 * tile.index.size, 2), np.int32)
-    return _tally(pairs[: _borders(tile.index, pairs)], len(tile.superpixels))[:, :2]
+    pairs = np.empty((2 * len(mosaic.index) + 1, 3), np.int32)
+    count = _borders(mosaic.tile_layout, mosaic.index, pairs)
+    return _distinct(pairs[:count], np.zeros(len(mosaic.superpixels), np.float32))
 
 
-def temporal_edges(tile: Tile, later: Tile) -> np.ndarray:
-    """The pairs (k, l) where flow carries at least a third of k's pixels into l of `later`."""
-    grid, later_grid = tile.patch.grid, later.patch.grid
-    pairs = np.empty((tile.index.size, 2), np.int32)
-    flow, step = flow_in(grid, later.frame), (later_grid.dx, later_grid.dy)
-    count = _arrivals(tile.index, flow, grid.inside(later_grid), step, later.index, pairs)
-    votes = _tally(pairs[:count], len(tile.superpixels))
-    return votes[3 * votes[:, 2] >= tile.superpixels[votes[:, 0], AREA], :2]
+def temporal_edges(mosaic: Mosaic) -> np.ndarray:
+    """The pairs (k, l) where flow carries a third of k's pixels into l, in the next frame.
+
+    Only tiles that share a target are joined.
+    """
+    tiles = mosaic.tiles
+    links = {
+        (tile, later)
+        for (tile, guest), (later, same) in pairwise(mosaic.guests)
+        if guest.target == same.target and tiles[later].frame is tiles[tile].following
+    }
+    pairs = np.empty((sum(np.prod(tiles[tile].grid.shape) for tile, _ in links) + 1, 3), np.int32)
+    count = _arrivals(
+        np.array(sorted(links), np.int64).reshape(-1, 2),
+        mosaic.tile_layout,
+        mosaic.panes.places,
+        mosaic.index,
+        mosaic.flow,
+        pairs,
+    )
+    return _distinct(pairs[:count], mosaic.superpixels[:, AREA] / np.float32(3))
 
 
-def similarity(tile: Tile, other: Tile, edges: np.ndarray) -> np.ndarray:
-    """Eq. 5, D_c * D_f, for `edges` from superpixels of `tile` to those of `other`."""
+def similarity(mosaic: Mosaic, edges: np.ndarray) -> np.ndarray:
+    """Eq. 5, D_c * D_f, for each of `edges`."""
+    tiles = len(mosaic.tiles)
+    first_nodes = np.append(mosaic.index[mosaic.tile_layout[:, 0]], len(mosaic.superpixels))
+    still = np.repeat(_STILL * mosaic.panes.places[:tiles, 2], np.diff(first_nodes))
     values = np.empty(len(edges), np.float32)
-    still = _STILL * tile.patch.grid.dx
-    _similarity(tile.superpixels, other.superpixels, np.ascontiguousarray(edges), still, values)
+    _similarity(mosaic.superpixels, edges, still, values)
     return values
+
+
+def _distinct(pairs: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Of rows (k, l, count), each pair once whose counts add up to `least[k]`."""
+    latest, following = np.full(len(least), -1, np.int32), np.empty(len(pairs), np.int32)
+    edges = np.empty((len(pairs), 2), np.int32)
+    return edges[: _tally(pairs, least, latest, following, edges)]
 
 
 @kernel
 def _similarity(
-    first: np.ndarray, second: np.ndarray, edges: np.ndarray, still: float, values: np.ndarray
+    nodes: np.ndarray, edges: np.ndarray, stills: np.ndarray, values: np.ndarray
 ) -> None:
     for edge in range(len(edges)):
-        k, m = edges[edge, 0], edges[edge, 1]
-        distance = ((first[k, 3] - second[m, 3]) * (100 / 255)) ** 2
-        distance += (first[k, 4] - second[m, 4]) ** 2 + (first[k, 5] - second[m, 5]) ** 2
+        k, m = np.uint32(edges[edge, 0]), np.uint32(edges[edge, 1])
+        light = (nodes[k, 3] - nodes[m, 3]) * np.float32(100 / 255)
+        a, b = nodes[k, 4] - nodes[m, 4], nodes[k, 5] - nodes[m, 5]
         # A third, constant component gives still superpixels a direction, the same for all.
-        u, v, other_u, other_v = first[k, 6], first[k, 7], second[m, 6], second[m, 7]
-        lengths = (u * u + v * v + still**2) * (other_u * other_u + other_v * other_v + still**2)
-        cosine = (u * other_u + v * other_v + still**2) / np.sqrt(lengths)
-        values[edge] = (1 + cosine) / 2 / (1 + np.sqrt(distance))
+        u, v, other_u, other_v = nodes[k, 6], nodes[k, 7], nodes[m, 6], nodes[m, 7]
+        still = np.float32(stills[k] * stills[k])
+        lengths = (u * u + v * v + still) * (other_u * other_u + other_v * other_v + still)
+        cosine = (u * other_u + v * other_v + still) / np.sqrt(lengths)
+        values[edge] = (1 + cosine) / 2 / (1 + np.sqrt(light * light + a * a + b * b))
 
 
 @kernel
-def _borders(index: np.ndarray, pairs: np.ndarray) -> int:
-    rows, columns = index.shape
-    count = 0
-    for row in range(rows):
-        line, above, below = index[row], index[max(row - 1, 0)], index[min(row + 1, rows - 1)]
-        for x in range(columns):
-            here, before, after = line[x], max(x - 1, 0), min(x + 1, columns - 1)
-            # A border is noted only where it begins, not again along its length.
-            there = line[after]
-            pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
-            count += (here != there) & ((row == 0) | (above[x] != here) | (above[after] != there))
-            there = below[x]
-            pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
-            count += (here != there) & (
-                (x == 0) | (line[before] != here) | (below[before] != there)
-            )
-    return count
+def _borders(layout: np.ndarray, index: np.ndarray, pairs: np.ndarray) -> int:
+    count = np.uint64(0)
+    for tile in range(len(layout)):
+        first, _, rows, columns, _ = layout[tile]
+        for row in range(rows):
+            line, above = index[first + row * columns :], index[first + max(row - 1, 0) * columns :]
+            below = index[first + min(row + 1, rows - 1) * columns :]
+            for x in range(columns):
+                here = line[x]
+                before, after = np.uint64(max(x - 1, 0)), np.uint64(min(x + 1, columns - 1))
+                # A border is noted only where it begins, not again along its length.
+                there = line[after]
+                pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
+                begins = (row == 0) | (above[x] != here) | (above[after] != there)
+                count += np.uint64((here != there) & begins)
+                there = below[x]
+                pairs[count, 0], pairs[count, 1] = min(here, there), max(here, there)
+                begins = (x == 0) | (line[before] != here) | (below[before] != there)
+                count += np.uint64((here != there) & begins)
+    for pair in range(count):
+        pairs[pair, 2] = 1
+    return int(np.int64(count))
 
 
 @kernel
 def _arrivals(
+    links: np.ndarray,
+    layout: np.ndarray,
+    places: np.ndarray,
     index: np.ndarray,
     flow: np.ndarray,
-    placement: tuple[float, float, float, float],
-    step: tuple[float, float],
-    later: np.ndarray,
     pairs: np.ndarray,
 ) -> int:
-    left, top, step_x, step_y = placement
-    count = 0
-    for row in range(index.shape[0]):
-        for column in range(index.shape[1]):
-            x = left + column * step_x + flow[row, column, 0] / step[0]
-            y = top + row * step_y + flow[row, column, 1] / step[1]
-            if 0 <= x < later.shape[1] and 0 <= y < later.shape[0]:
-                pairs[count, 0], pairs[count, 1] = index[row, column], later[int(y), int(x)]
-                count += 1
-    return count
+    """Write each run of samples that go from one superpixel to one other, with its length."""
+    last, source, landing, length = -1, -1, -1, 0
+    for link in range(len(links)):
+        tile, later = links[link]
+        first, _, rows, columns, _ = layout[tile]
+        later_first, _, height, width, _ = layout[later]
+        left, top = places[tile, 0] - places[later, 0], places[tile, 1] - places[later, 1]
+        dx, dy, across, down = places[tile, 2], places[tile, 3], places[later, 2], places[later, 3]
+        for row in range(rows):
+            for column in range(columns):
+                sample = np.uint64(first + row * columns + column)
+                x = (left + (column + 0.5) * dx + flow[sample, 0]) / across
+                y = (top + (row + 0.5) * dy + flow[sample, 1]) / down
+                if (x >= 0) & (x < width) & (y >= 0) & (y < height):
+                    here = index[sample]
+                    there = index[np.uint64(later_first + int(y) * width + int(x))]
+                    same = (here == source) & (there == landing)
+                    last, length, source, landing = last + 1 - same, length * same + 1, here, there
+                    at = np.uint64(last)
+                    pairs[at, 0], pairs[at, 1], pairs[at, 2] = here, there, length
+    return last + 1
 
 
 @kernel
-def _tally(pairs: np.ndarray, nodes: int) -> np.ndarray:
-    """Each distinct pair and how often it occurs, (E, 3), through a list per first member."""
-    tally = np.empty((len(pairs), 3), np.int32)
-    following = np.empty(len(pairs), np.int32)
-    latest = np.full(nodes, -1, np.int32)
+def _tally(
+    pairs: np.ndarray,
+    least: np.ndarray,
+    latest: np.ndarray,
+    following: np.ndarray,
+    edges: np.ndarray,
+) -> int:
+    """Add each pair to its first occurrence, which is found through a list per first member."""
+    for pair in range(len(pairs)):
+        first, second = np.uint32(pairs[pair, 0]), pairs[pair, 1]
+        entry = latest[first]
+        while entry >= 0 and pairs[np.uint32(entry), 1] != second:
+            entry = following[np.uint32(entry)]
+        if entry >= 0:
+            pairs[np.uint32(entry), 2] += pairs[pair, 2]
+            pairs[pair, 2] = -1
+        else:
+            following[pair], latest[first] = latest[first], pair
     count = 0
     for pair in range(len(pairs)):
-        first, second = pairs[pair, 0], pairs[pair, 1]
-        entry = latest[first]
-        while entry >= 0 and tally[entry, 1] != second:
-            entry = following[entry]
-        if entry >= 0:
-            tally[entry, 2] += 1
-        else:
-            tally[count, 0], tally[count, 1], tally[count, 2] = first, second, 1
-            following[count], latest[first] = latest[first], count
-            count += 1
-    return tally[:count]
+        edges[count, 0], edges[count, 1] = pairs[pair, 0], pairs[pair, 1]
+        count += pairs[pair, 2] >= least[np.uint32(pairs[pair, 0])]
+    return count

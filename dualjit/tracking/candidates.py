@@ -66,6 +66,10 @@ class Lattice(NamedTuple):
         """The candidates of the first scale, (rows, columns, 4)."""
         return self.box + _offsets(self.reach_y, self.reach_x) * np.tile(self.cell, 2)
 
+    def at(self, row: int, column: int) -> np.ndarray:
+        """One of them."""
+        return self.box + np.tile(self.cell * (column - self.reach_x, row - self.reach_y), 2)
+
     def nearest(self, box: np.ndarray) -> tuple[int, int]:
         """The row and column of the candidates that lie closest to `box`."""
         left, top, right, bottom = self.box.tolist()

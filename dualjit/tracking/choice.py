@@ -12,7 +12,7 @@ from dualjit.tracking.motion import Motion
 
 SHORTLIST = 40  # candidates of a frame that enter the network
 DEVIATIONS = 3.0  # how far from the prediction candidates are laid out
-LEAST_REACH, MOST_REACH = 3, 28  # cells
+LEAST_REACH, MOST_REACH = 3, 14  # cells
 TAILS = 9.0  # the degrees of freedom of the motion prior: people turn more sharply than Gaussians
 PRIOR_SHARE = 0.5  # of the motion prior that stays in c_n
 

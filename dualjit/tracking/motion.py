@@ -20,7 +20,8 @@ KEYFRAME_ERROR = (0.06, 0.06, 0.04, 0.04)
 FLOW_ERROR = 0.15  # sizes per second, at best; it doubles on a target of
 FLOW_SIZE = 40  # this many flow pixels, or for a move of
 FLOW_MOVE = 0.15  # this many sizes
-DRAG = (0.1, 0.5, 1.0, 1.0)  # per second
+GROWTH_ERROR = 0.15  # as FLOW_ERROR, of the log of the size
+DRAG = (0.1, 0.35, 1.0, 1.0)  # per second
 
 
 def pose_of(box: np.ndarray) -> np.ndarray:
@@ -76,7 +77,7 @@ class Motion:
         push = (unit * (WALKER_ACCELERATION if walker else FREE_ACCELERATION)) ** 2 * seconds
         pose = self.pose + self.velocity * seconds
         pose[:2] = pose[:2] * camera.zoom + (camera.x, camera.y)
-        pose[2] += math.log(camera.zoom)
+        # The size is left to its own velocity: few targets grow as the scenery does.
         covariance = self.covariance + seconds * (self.velocity_variance + push / 2)
         variance = self.pose_variance + seconds * (self.covariance + covariance) + jitter
         kept = np.exp(-seconds * np.array(DRAG))
@@ -93,10 +94,12 @@ class Motion:
 
         Flow is blurred on small targets and fails on long moves, and its error grows with both.
         """
-        size, length = math.exp(self.pose[2]), math.hypot(*move)
+        size, length = math.exp(self.pose[2]), math.hypot(*move[:2])
         doubt = 1 + (FLOW_SIZE * grain / size) ** 2 + (length / (FLOW_MOVE * size)) ** 2
-        noise = np.array([1, 1, np.inf, np.inf]) * (FLOW_ERROR * size * doubt) ** 2
-        surprise = np.append(move / seconds - self.velocity[:2], (0, 0))
+        noise = (
+            np.array([FLOW_ERROR * size, FLOW_ERROR * size, GROWTH_ERROR, np.inf]) * doubt
+        ) ** 2
+        surprise = np.append(move / seconds - self.velocity[:3], 0)
         total = self.velocity_variance + noise
         total = total + surprise**2 / 4
         return Motion(

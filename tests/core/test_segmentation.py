@@ -7,14 +7,24 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import map_coordinates
 
-from dualjit.imaging.colours import channels, pack, to_lab
+from dualjit import Mask
+from dualjit.imaging.colours import BINS, COORDINATES, channels, pack, to_lab
 from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import prepare_frame
 from dualjit.imaging.grid import Grid, resample
+from dualjit.kernels import slic
+from dualjit.segmentation import mosaic as mosaics
 from dualjit.segmentation.background import Background
+from dualjit.segmentation.boundaries import OWN_SAY, refine
+from dualjit.segmentation.colour_model import BANDS, TargetColours
+from dualjit.segmentation.confidence import likelihoods, pool, shares
+from dualjit.segmentation.crf import pane_labels
 from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
-from dualjit.segmentation.tiles import FLOW, LAB, build_tile
+from dualjit.segmentation.masks import to_masks
+from dualjit.segmentation.mosaic import FLOW, LAB, build_mosaic
+from dualjit.segmentation.tiles import Guest, Tile, plan_tiles
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 SHAPE = (24, 32)
@@ -38,12 +48,12 @@ def sample_at(grid, point):
 @given(rngs)
 def test_resample_reads_the_pixel_under_each_sample(rng):
     source, window = random_grid(rng), random_grid(rng)
-    image = rng.integers(100, size=source.shape, dtype=np.uint32)
-    expected = np.full(window.shape, 777)
+    image = rng.integers(1, 100, size=source.shape, dtype=np.uint32)
+    expected = np.zeros(window.shape)
     for sample in np.ndindex(window.shape):
         if place := sample_at(source, middle(window, *sample)):
             expected[sample] = image[place]
-    np.testing.assert_array_equal(resample(image, source, window, 777), expected)
+    np.testing.assert_array_equal(resample(image, source, window), expected)
 
 
 def colours_of(background):
@@ -71,6 +81,28 @@ def test_passers_by_leave_no_ghost_in_the_background(count):
     np.testing.assert_array_equal(colours_of(background), channels(to_lab(pack(empty)))[..., :3])
 
 
+def test_a_pixel_takes_a_new_colour_only_after_it_has_lasted_outside_the_targets():
+    before, after = (np.full((*SHAPE, 3), value, np.uint8) for value in (60, 200))
+    background, frame = Background.from_views([pack(before)] * 5), prepare_frame(0, after, 0, None)
+    old, new = colours_of(background)[0, 0].copy(), channels(to_lab(frame.rgb))[0, 0, :3]
+    for expected in [old] * 4 + [new]:
+        background.learn_pixels(frame, np.array([[0.0, 0, 8, 8]]), 0.5)
+        np.testing.assert_array_equal(colours_of(background)[[3, 20], [3, 20]], [old, expected])
+
+
+@settings(max_examples=10)
+@given(rngs)
+def test_each_band_of_a_colour_table_is_a_distribution_with_its_own_colours(rng):
+    middles, colours = rng.integers(8, 24, (BANDS, 1, 3)), TargetColours()
+    codes = (middles + rng.integers(-2, 3, (BANDS, 100, 3))) @ (1024, 32, 1)
+    colours.observe(codes.ravel(), np.arange(BANDS).repeat(100), 1.0, anchor=True)
+    colours.fit()
+    mass = colours.table - colours.table.min(axis=0)
+    np.testing.assert_allclose(mass.sum(axis=0), 0.95, atol=0.03)
+    means = mass.T @ COORDINATES / mass.sum(axis=0)[:, None]
+    np.testing.assert_allclose(means, middles[:, 0], atol=3)
+
+
 def random_frame(rng):
     image = cv2.resize(rng.integers(0, 256, (4, 4, 3), np.uint8), SHAPE[::-1])
     frame = prepare_frame(0, image, 0, None)
@@ -78,44 +110,159 @@ def random_frame(rng):
     return frame
 
 
-def tile_of(frame, grid, following=None):
-    return build_tile(frame, Background.unknown(SHAPE).patch(frame, grid, STILL), [], following)
+COLOURS = np.random.default_rng(0).uniform(1e-5, 1e-3, (BINS, BANDS)).astype(np.float32)
+
+
+def two_tiles(rng):
+    """A mosaic of one target in two frames, and each tile's superpixels."""
+    first, second = random_frame(rng), random_frame(rng)
+    tiles = [
+        Tile(frame, following, STILL, grid, [Guest(0, tuple(grid.box), tuple(grid.box), COLOURS)])
+        for frame, following in ((first, second), (second, None))
+        for grid in [random_grid(rng)]
+    ]
+    mosaic = build_mosaic(tiles, Background.unknown(SHAPE))
+    return mosaic, [mosaic.index[samples_of(mosaic, pane)] for pane in (0, 1)]
+
+
+def samples_of(mosaic, pane):
+    first, stride, rows, columns, _ = mosaic.panes.layout[pane]
+    return first + stride * np.arange(rows)[:, None] + np.arange(columns)
+
+
+def values_of(mosaic, pane, values):
+    _, _, rows, columns, start = mosaic.panes.layout[pane]
+    return values[start : start + rows * columns].reshape(rows, columns)
+
+
+def crowd(rng, count=4):
+    """A mosaic of one frame whose targets' windows may overlap."""
+    corners = rng.integers(0, (24, 16), (count, 2))
+    windows = np.hstack([corners, corners + rng.integers(1, 9, (count, 2))]).astype(float)
+    guests = [Guest(n, tuple(box), tuple(box), COLOURS) for n, box in enumerate(windows.tolist())]
+    tiles = plan_tiles(random_frame(rng), None, STILL, guests)
+    return build_mosaic(tiles, Background.unknown(SHAPE))
+
+
+@settings(max_examples=25)
+@given(rngs)
+def test_each_tile_is_cut_as_it_would_be_alone(rng):
+    mosaic, indices = two_tiles(rng)
+    count = 0
+    for tile, index in zip(mosaic.tiles, indices, strict=True):
+        lab = channels(tile.frame.lab(tile.grid))[..., :3]
+        if max(lab.shape[:2]) >= mosaics.SUPERPIXEL_STEP:
+            alone = slic(lab, mosaics.SUPERPIXEL_STEP, compactness=mosaics.COMPACTNESS)
+            np.testing.assert_array_equal(index, alone.labels + count)
+        count = index.max() + 1
+    assert len(mosaic.superpixels) == count
 
 
 @settings(max_examples=25)
 @given(rngs)
 def test_spatial_edges_join_superpixels_that_share_a_border_once(rng):
-    tile = tile_of(random_frame(rng), random_grid(rng))
+    mosaic, indices = two_tiles(rng)
     expected = {
         (min(pair), max(pair))
-        for index in (tile.index, tile.index.T)
+        for index in (*indices, *(index.T for index in indices))
         for pair in zip(index[:-1].flat, index[1:].flat, strict=True)
         if pair[0] != pair[1]
     }
-    assert sorted(map(tuple, np.sort(spatial_edges(tile)))) == sorted(expected)
+    assert sorted(map(tuple, spatial_edges(mosaic))) == sorted(expected)
 
 
 @settings(max_examples=25)
 @given(rngs)
 def test_temporal_edges_need_a_third_of_the_pixels(rng):
-    following, grid, later_grid = random_frame(rng), random_grid(rng), random_grid(rng)
-    tile, later = tile_of(random_frame(rng), grid, following), tile_of(following, later_grid)
-    arrivals = Counter()
-    for sample, superpixel in np.ndenumerate(tile.index):
-        point = middle(grid, *sample)
-        if place := sample_at(following.flow_grid, point):
-            point += following.flow[place]
-        if place := sample_at(later_grid, point):
-            arrivals[superpixel, later.index[place]] += 1
-    expected = [pair for pair, n in arrivals.items() if 3 * n >= (tile.index == pair[0]).sum()]
-    assert sorted(map(tuple, temporal_edges(tile, later))) == sorted(expected)
+    mosaic, (index, later_index) = two_tiles(rng)
+    (tile, later), arrivals = mosaic.tiles, Counter()
+    for sample, superpixel in np.ndenumerate(index):
+        point = middle(tile.grid, *sample)
+        if place := sample_at(later.frame.flow_grid, point):
+            point += later.frame.flow[place]
+        if place := sample_at(later.grid, point):
+            arrivals[superpixel, later_index[place]] += 1
+    expected = [pair for pair, n in arrivals.items() if 3 * n >= (index == pair[0]).sum()]
+    assert sorted(map(tuple, temporal_edges(mosaic))) == sorted(expected)
+
+
+@settings(max_examples=25)
+@given(rngs)
+def test_confidences_are_shares_and_terms_their_means(rng):
+    mosaic = crowd(rng)
+    values = likelihoods(mosaic)
+    confidence, panes = shares(mosaic, values), range(len(mosaic.panes.layout))
+    totals, terms = np.zeros(len(mosaic.index)), pool(mosaic, confidence)
+    for pane in panes:
+        totals[samples_of(mosaic, pane)] += values_of(mosaic, pane, values)
+    for pane in panes:
+        samples, own = samples_of(mosaic, pane), values_of(mosaic, pane, confidence)
+        np.testing.assert_allclose(own, values_of(mosaic, pane, values) / totals[samples], 1e-4)
+        nodes, mine = mosaic.index[samples], terms.panes == pane
+        means = {n: own[nodes == n].sum() / (mosaic.index == n).sum() for n in np.unique(nodes)}
+        found = dict(zip(terms.nodes[mine].tolist(), terms.confidence[mine], strict=True))
+        assert found == pytest.approx(means, rel=1e-4)
+
+
+@settings(max_examples=25)
+@given(rngs)
+def test_targets_that_touch_one_superpixel_have_different_labels(rng):
+    mosaic = crowd(rng)
+    terms = pool(mosaic, shares(mosaic, likelihoods(mosaic)))
+    pairs = list(zip(pane_labels(mosaic)[terms.panes], terms.nodes, strict=True))
+    assert len(set(pairs)) == len(pairs)
+
+
+def random_owners(rng, mosaic):
+    labels, owners = pane_labels(mosaic), np.zeros(len(mosaic.index), np.int32)
+    for pane, label in enumerate(labels):
+        samples = samples_of(mosaic, pane)
+        owners[samples[rng.random(samples.shape) < 0.7]] = label
+    return owners, labels
+
+
+@settings(max_examples=25)
+@given(rngs)
+def test_each_sample_goes_to_the_label_with_the_best_vote(rng):
+    mosaic = crowd(rng)
+    (owners, labels), confidence = random_owners(rng, mosaic), rng.random(mosaic.panes.size, "f")
+    scores = np.zeros((labels.max() + 1, len(owners)))
+    for pane, label in enumerate(labels):
+        samples = samples_of(mosaic, pane)
+        own = (owners[samples] == label).astype(float)
+        votes = cv2.blur(own, (5, 5), borderType=cv2.BORDER_REPLICATE)
+        said = votes + OWN_SAY * values_of(mosaic, pane, confidence)
+        scores[label, samples] = said * (votes > 1e-6)
+    refined = refine(mosaic, owners, labels, confidence)
+    np.testing.assert_allclose(scores[refined, range(len(owners))], scores.max(axis=0), atol=1e-5)
+
+
+@settings(max_examples=25)
+@given(rngs, st.floats(1, 4))
+def test_masks_are_interpolated_samples_and_never_overlap(rng, zoom):
+    mosaic, shape = crowd(rng), (int(SHAPE[0] * zoom), int(SHAPE[1] * zoom))
+    (owners, labels), (layout, places, _) = random_owners(rng, mosaic), mosaic.panes
+    covered, (y, x) = np.zeros(shape, int), np.indices(shape) + 0.5
+    for pane, mask in enumerate(to_masks(owners, layout, places * zoom, labels, shape)):
+        left, top, dx, dy = places[pane] * zoom
+        own = np.pad(owners[samples_of(mosaic, pane)] == labels[pane], 1).astype(float)
+        votes = map_coordinates(own, [(y - top) / dy + 0.5, (x - left) / dx + 0.5], order=1)
+        found = np.zeros(shape, bool)
+        if mask is not None:
+            found[mask.region] = mask.pixels
+            np.testing.assert_array_equal(Mask.tight(found).box, mask.box)
+        assert found[votes > 0.502].all()
+        assert not found[votes < 0.5].any()
+        covered += found
+    assert covered.max() <= 1
 
 
 def equation_5(colours, flows):
     """The strength of an edge between superpixels of two 8-bit Lab `colours` and two `flows`."""
-    tile = tile_of(random_frame(np.random.default_rng(0)), Grid(0.0, 0.0, 1.0, 1.0, *SHAPE))
-    tile.superpixels[:2, LAB], tile.superpixels[:2, FLOW] = colours, flows
-    return similarity(tile, tile, np.array([[0, 1]], np.int32))[0]
+    frame = random_frame(np.random.default_rng(0))
+    mosaic = build_mosaic([Tile(frame, None, STILL, frame.grid, [])], Background.unknown(SHAPE))
+    mosaic.superpixels[:2, LAB], mosaic.superpixels[:2, FLOW] = colours, flows
+    return similarity(mosaic, np.array([[0, 1]], np.int32))[0]
 
 
 @given(rngs)

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy.optimize import LinearConstraint, minimize
 
 from dualjit import boxes
+from dualjit.imaging.colours import BINS, COORDINATES
 from dualjit.imaging.flow import STILL, Camera
-from dualjit.tracking import network, svm
-from dualjit.tracking.candidates import Lattice, Layout, correlate
+from dualjit.tracking import network, portrait, svm
+from dualjit.tracking.candidates import CELL, Lattice, Layout, correlate
 from dualjit.tracking.smoothing import smooth
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
@@ -101,18 +102,64 @@ def equation_2(layers, last_box, path):
     return total
 
 
-@given(rngs, st.integers(1, 4), st.integers(1, 3), st.booleans())
-def test_the_network_finds_the_cheapest_of_all_paths(rng, frames, count, anchored):
-    layers = [random_layer(rng, count) for _ in range(frames)]
-    last_box = random_layer(rng, 1).boxes[0] if anchored else None
-    extra = rng.normal(0, 0.1, (frames, count)).astype(np.float32)
-    built, totals = network.build_network(layers, last_box), {}
-    for path in product(range(count), repeat=frames):
-        energy = equation_2(layers, last_box, path)
-        assert built.energy(np.array(path)) == pytest.approx(energy, abs=1e-4)
-        totals[path] = energy + extra[range(frames), path].sum()
+@given(rngs, st.lists(st.integers(1, 3), min_size=1, max_size=2), st.integers(1, 3))
+def test_the_network_finds_each_targets_cheapest_path(rng, lengths, count):
+    tracks = [
+        (
+            random_layer(rng, 1).boxes[0] if rng.random() < 0.5 else None,
+            [random_layer(rng, count) for _ in range(length)],
+        )
+        for length in lengths
+    ]
+    extra = rng.normal(0, 0.1, (sum(lengths), count)).astype(np.float32)
+    built, totals = network.build_network(tracks), {}
+    for path in product(range(count), repeat=len(extra)):
+        parts = zip(tracks, np.split(path, lengths[:-1]), strict=True)
+        energy = sum(equation_2(layers, last_box, part) for (last_box, layers), part in parts)
+        assert built.costs_along(np.array(path)).sum() == pytest.approx(energy, abs=1e-4)
+        totals[path] = energy + extra[range(len(extra)), path].sum()
     assert np.isfinite(min(totals.values()))
     assert totals[tuple(built.solve(extra))] == pytest.approx(min(totals.values()), abs=1e-4)
+
+
+@given(rngs)
+def test_cell_colours_are_the_mean_levels(rng):
+    codes = rng.integers(BINS, size=CELL * rng.integers(1, 5, 2), dtype=np.uint16)
+    cells = COORDINATES[codes].reshape(len(codes) // CELL, CELL, -1, CELL, 3).mean(axis=(1, 3))
+    spreads = portrait.LIGHT_SPREAD, portrait.CHROMA_SPREAD, portrait.CHROMA_SPREAD
+    found = np.moveaxis(portrait.cell_colours(codes), 0, 2)
+    np.testing.assert_allclose(found, cells / spreads, rtol=1e-5)
+
+
+@given(rngs)
+def test_a_portrait_is_compared_cell_by_cell_where_it_is_visible(rng):
+    shape = rng.uniform(0.2, 1, rng.integers(2, 5, 2)).astype(np.float32)
+    rows, columns = shape.shape
+    first, colours = rng.normal(size=(2, 3, rows + 2, columns + 3)).astype(np.float32)
+    visible, learned = rng.random(colours.shape[1:], np.float32), portrait.Portrait()
+    learned.learn(first, np.ones_like(visible), shape, np.array([1.0, 1, columns + 1, rows + 1]), 1)
+    reached, expected = learned.compare(colours, visible, shape, (1.0,))[:, 0]
+    assert reached.shape == (3, 4)
+    for y, x in np.ndindex(reached.shape):
+        under = np.s_[..., y : y + rows, x : x + columns]
+        similarity = 1 / (1 + ((colours[under] - first[:, 1:-1, 1:-2]) ** 2).sum(axis=0))
+        weights = shape * visible[under] / shape.sum()
+        usual = portrait.FIRST_SIMILARITY
+        assert reached[y, x] == pytest.approx((weights * similarity).sum() / usual, abs=0.01)
+        assert expected[y, x] == pytest.approx(weights.sum(), abs=0.01)
+
+
+def test_a_portrait_learns_nothing_from_hidden_cells():
+    shape, extent, learned = (
+        np.ones((2, 2), np.float32),
+        np.array([0.0, 0, 2, 2]),
+        portrait.Portrait(),
+    )
+    colours = np.zeros((3, 2, 2), np.float32)
+    learned.learn(colours, shape, shape, extent, 1)
+    learned.learn(colours + 9, np.array([[1, 0], [1, 0]], np.float32), shape, extent, 1)
+    assert (learned.cells[:3, :, 0] > 4).all()
+    np.testing.assert_allclose(learned.cells[:3, :, 1], 0, atol=1e-3)
 
 
 def straight_track(frames):

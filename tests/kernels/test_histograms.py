@@ -50,6 +50,8 @@ def test_intersections_sum_the_minima(n, m, bins, seed):
     first, second = np.split(np.random.default_rng(seed).random((n + m, bins)), [n])
     expected = np.minimum(first[:, None], second).sum(axis=2)
     np.testing.assert_allclose(intersections(first, second), expected, rtol=1e-5)
+    stacked = intersections([first, 2 * first], [second, 2 * second])
+    np.testing.assert_allclose(stacked, [expected, 2 * expected], rtol=1e-5)
 
 
 def test_refuses_what_would_be_misread():

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from dualjit import InputError
 from dualjit.kernels import slic
-from dualjit.kernels.slic import _cluster
+from dualjit.kernels.slic import _slic
 
 SHAPES, STEPS = st.tuples(st.integers(1, 30), st.integers(1, 45)), st.integers(1, 12)
 
@@ -45,7 +45,9 @@ def slow_distances(lab, step, weight, iterations):
 def test_pixels_join_the_centre_that_plain_k_means_gives(shape, step, iterations):
     lab, weight = noise(shape), 7.3  # irregular, so that there are no ties
     distances = slow_distances(lab, step, weight, iterations)
-    row, column = np.divmod(_cluster(lab, step, weight, iterations), distances.shape[3] + 2)
+    scratch, labels = np.empty((4, lab.size // 3), np.uint32), np.empty(lab.size // 3, np.int32)
+    _slic(lab.reshape(-1, 3), np.array([shape]), step, weight, iterations, scratch, labels)
+    row, column = np.divmod(scratch[0].reshape(shape), distances.shape[3] + 2)
     chosen = distances[*np.indices(shape), row - 1, column - 1]
     np.testing.assert_allclose(chosen, distances.min(axis=(2, 3)), rtol=1e-4, atol=1e-2)
 

@@ -1,0 +1,116 @@
+"""The window round a target's candidates, and what its pixels say about that target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dualjit.config import Config
+from dualjit.imaging.flow import STILL
+from dualjit.imaging.frame import Frame
+from dualjit.imaging.grid import Grid
+from dualjit.joint.evidence import (
+    HIDDEN,
+    LIKENESS,
+    Evidence,
+    Neighbour,
+    Surroundings,
+    silhouette,
+    weigh,
+)
+from dualjit.joint.shape import Shape
+from dualjit.joint.target import Target
+from dualjit.segmentation.background import Patch
+from dualjit.tracking.candidates import CELL, SCALES, Lattice, correlate
+from dualjit.tracking.features import Features, describe
+from dualjit.tracking.portrait import CHANCE, cell_colours
+
+CLUTTER = 0.3  # how much of its features a cell keeps if it does not look like the target
+
+
+class Trust(NamedTuple):
+    """How far each cue counts. Colours say less where the background is not known by the pixel."""
+
+    colours: float  # in a candidate's score
+    portrait: float
+    svm: float
+    colour_support: float  # in the support for the best one
+    portrait_support: float
+    par: float  # the resemblance to the portrait that adds no support
+
+
+FIXED_CAMERA = Trust(1.0, 0.5, 0.2, 0.95, 0.25, 0.55)
+MOVING_CAMERA = Trust(0.6, 2.0, 1.1, 0.7, 1.0, 0.81)
+SMALL = 160  # pixels of height, below which a fixed camera's background is the better judge
+
+
+@dataclass
+class View:
+    frame: Frame
+    lattice: Lattice
+    grid: Grid  # the lattice's window
+    patch: Patch
+    neighbours: Sequence[Neighbour]
+    around: Surroundings
+
+    def exposed(self, target: Target, box: np.ndarray) -> np.ndarray:
+        """The target's silhouette at `box`, less the silhouettes in front of it."""
+        prior = silhouette(self.grid, box, target.shape) * (self.patch.lab > 0)
+        for neighbour in self.neighbours:
+            if neighbour.in_front > 0.5:
+                prior *= 1 - silhouette(self.grid, neighbour.box, neighbour.shape)
+        return prior
+
+    def look_for(self, target: Target, config: Config, scales: int = len(SCALES)) -> "Look":
+        """Compare the candidates of the first `scales` with what is known of `target`."""
+        evidence = weigh(self.patch, self.around, target.colours.table)
+        colours, visible = cell_colours(self.patch.codes), 1 - evidence.cells[..., HIDDEN]
+        compared = target.portrait.compare(colours, visible, target.shape.mean, SCALES[:scales])
+        trust = FIXED_CAMERA if self.frame.camera == STILL else MOVING_CAMERA
+        if not (config.portrait and target.walker):  # other objects deform too much for one
+            trust = Trust(1.0, 0.0, trust.svm, 1.0, 0.0, 0.0)
+        elif self.frame.camera == STILL and target.clear_height < SMALL:
+            trust = trust._replace(colour_support=1.0, portrait_support=0.0)
+        return Look(self, target.shape, trust, evidence, colours, visible, compared[0], compared[1])
+
+
+@dataclass
+class Look:
+    view: View
+    shape: Shape
+    trust: Trust
+    evidence: Evidence
+    colours: np.ndarray  # of each cell
+    visible: np.ndarray  # of each cell
+    reached: np.ndarray  # of each candidate, by Portrait.compare
+    expected: np.ndarray
+
+    def pixel_scores(self) -> np.ndarray:
+        """How well each candidate fits the target's colours and its portrait."""
+        by_colour = correlate(self.evidence.cells, self.shape.templates[: len(self.reached)])
+        by_portrait = self.reached - CHANCE * self.expected
+        return self.trust.colours * by_colour + self.trust.portrait * by_portrait
+
+    def at(self, row: int, column: int) -> tuple[float, float]:
+        """The visible share of one candidate, and the support: how much that looks like it."""
+        visibility, matching = self.evidence.at(self.view.lattice, self.shape, row, column)
+        reached, expected = self.reached.item(0, row, column), self.expected.item(0, row, column)
+        likeness, trust = (reached - self.trust.par * expected) / (expected + 0.1), self.trust
+        return visibility, trust.colour_support * matching + trust.portrait_support * likeness
+
+    def resemblance(self, row: int, column: int) -> float:
+        """To the portrait. It is about 1 where the target is."""
+        return self.reached.item(0, row, column) / (self.expected.item(0, row, column) + 0.02)
+
+    def features(self, config: Config) -> Features:
+        """For the SVM."""
+        view, weights = self.view, self.visible
+        if config.pixel_evidence:
+            weights = CLUTTER * weights + (1 - CLUTTER) * self.evidence.cells[..., LIKENESS]
+        return describe(view.frame.lightness(view.grid), view.patch.codes, weights)
+
+    def portray(self, target: Target, box: np.ndarray, seconds: float) -> None:
+        """Let the target's portrait learn from `box`, as if it had been seen for `seconds`."""
+        extent = self.view.grid.locate(target.shape.extent(box)) / CELL
+        target.portrait.learn(self.colours, self.visible, target.shape.mean, extent, seconds)
