@@ -29,5 +29,5 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """A part of a kernel. It compiles sooner, but Python must not call it."""
-    flags = _FLAGS | {"no_cpython_wrapper": True}
+    flags: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True}
     return cast(Function, numba.njit(**flags)(function))

@@ -93,8 +93,8 @@ class FrameResult:
 class SegmentReport(NamedTuple):
     """How the solver fared on one segment."""
 
-    iterations: int  # of the group of targets that needed most
-    agreed: bool  # every group agreed before the cap
+    iterations: int
+    agreed: bool  # on every box, before the cap
     first_energy: float  # Eq. 6 after the first iteration
     energy: float  # Eq. 6 of the result
     disagreements: tuple[int, ...]  # boxes on which the two sides differed, by iteration

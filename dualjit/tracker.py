@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
@@ -37,6 +37,7 @@ from dualjit.limits import MAX_TARGETS
 from dualjit.records import Detections, FrameResult, Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
+from dualjit.workers import workers_for
 
 PREVIEW_FRAMES = range(0, 300, 13)
 LONG_PREVIEW_FRAMES = range(0, 1200, 25)  # for animals that are counted, as they rest for long
@@ -109,8 +110,7 @@ class Tracker:
         if background is not None:
             self.preview([background])
             self._knows_background = True
-        threads = threads or os.cpu_count() or 1
-        self._pool = ThreadPoolExecutor(threads, "dualjit") if threads > 1 else None
+        self._workers = workers_for(threads or os.cpu_count() or 1)
 
     @property
     def frame(self) -> int:
@@ -198,9 +198,8 @@ class Tracker:
 
     def close(self) -> None:
         """Free the threads."""
-        if self._pool is not None:
-            self._pool.shutdown()
-            self._pool = None
+        self._workers.shutdown()
+        self._workers = workers_for(1)
 
     def __enter__(self) -> Self:
         return self
@@ -213,9 +212,6 @@ class Tracker:
         for given in (*(arrival.keyframes for arrival in self._waiting), keyframes):
             alive |= {keyframe.id: keyframe.state != "end" for keyframe in given}
         return sum(alive.values())
-
-    def _map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> Iterator[Any]:
-        return (self._pool.map if self._pool else map)(function, *arguments)
 
     def _solve(self) -> None:
         state, arrivals, self._waiting = self._state, self._waiting, []
@@ -230,13 +226,13 @@ class Tracker:
             1 / self.fps,
             self.config,
             scout,
-            self._map,
+            self._workers,
         )
         for trial, confirmed in scout.renamed.items():
             state.ledger.rename(trial, confirmed)
         for frame, found in zip(frames, sightings, strict=True):
             state.ledger.enter(frame, found)
-        state.frame += len(frames)
+        state.frame, state.last_grey = state.frame + len(frames), frames[-1].pyramid[-1]
         free = any(not target.walker for target in state.world.targets)
         state.detailed_flow = free or any(frame.camera != STILL for frame in frames)
         self._reports.append(report)
@@ -249,24 +245,29 @@ class Tracker:
         )
 
     def _prepare(self, arrivals: list[_Arrival]) -> Iterator[Frame]:
-        """The segment's frames. Their flow is computed while the first are being searched."""
+        """The segment's frames. The later ones are prepared while the first are being searched."""
         state, shape = self._state, arrivals[0].image.shape[:2]
         given = [keyframe.box for a in arrivals for keyframe in a.keyframes if keyframe.box]
         given += [box for a in arrivals if a.detections is not None for box in a.detections.boxes]
         smallest = geometry.area(np.array(given).reshape(-1, 4)).min(initial=np.inf) ** 0.5
         halvings = state.halvings = min(state.halvings, halvings_for(shape, smallest))
-        numbers = range(state.frame, state.frame + len(arrivals))
-        frames = list(
-            self._map(
-                lambda n, a: prepare_frame(n, a.image, halvings, self._roi), numbers, arrivals
-            )
-        )
+        submit, flowing = self._workers.submit, []
+        before: Future[Frame] | np.ndarray | None = state.last_grey
+        for number, arrival in enumerate(arrivals, state.frame):
+            prepared = submit(prepare_frame, number, arrival.image, halvings, self._roi)
+            flowing.append(submit(_add_flow, prepared, before, state.detailed_flow))
+            before = prepared
+        return map(Future.result, flowing)
 
-        def add_flow(frame: Frame, *greys: np.ndarray) -> Frame:
-            before, after = greys if detailed else map(halve, greys)
-            frame.flow = optical_flow(before, after, shape)
-            return frame
 
-        greys, detailed = [frame.pyramid[-1] for frame in frames], state.detailed_flow
-        first, state.last_grey = greys[0] if state.last_grey is None else state.last_grey, greys[-1]
-        return self._map(add_flow, frames, [first, *greys], greys)
+def _add_flow(
+    prepared: Future[Frame], before: Future[Frame] | np.ndarray | None, detailed: bool
+) -> Frame:
+    """`before` is the frame before, or its smallest grey image, if there is one."""
+    frame = prepared.result()
+    if before is not None:
+        earlier = before.result().pyramid[-1] if isinstance(before, Future) else before
+        greys = earlier, frame.pyramid[-1]
+        first, second = greys if detailed else map(halve, greys)
+        frame.flow = optical_flow(first, second, frame.shape)
+    return frame

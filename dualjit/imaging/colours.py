@@ -34,7 +34,7 @@ def to_lab(rgb: np.ndarray) -> np.ndarray:
     if not rgb.size:
         return rgb
     lab = pack(cv2.cvtColor(channels(rgb), cv2.COLOR_RGB2Lab))
-    return lab if rgb.all() else lab * (rgb > 0)
+    return lab if np.count_nonzero(rgb) == rgb.size else lab * (rgb > 0)
 
 
 def channels(packed: np.ndarray) -> np.ndarray:

@@ -32,6 +32,8 @@ class Camera(NamedTuple):
 
     def undo(self, grid: Grid) -> Grid:
         """Where the scenery in `grid` was before this motion."""
+        if self == STILL:
+            return grid
         left, top = (grid.left - self.x) / self.zoom, (grid.top - self.y) / self.zoom
         return Grid(left, top, grid.dx / self.zoom, grid.dy / self.zoom, *grid.shape)
 

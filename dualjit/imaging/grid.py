@@ -40,9 +40,11 @@ class Grid(NamedTuple):
         right, bottom = self.left + self.columns * self.dx, self.top + self.rows * self.dy
         return np.array([self.left, self.top, right, bottom])
 
-    def locate(self, boxes: np.ndarray) -> np.ndarray:
-        """Source boxes in this grid's own units."""
-        return (boxes - (self.left, self.top) * 2) / ((self.dx, self.dy) * 2)
+    def locate(self, box: np.ndarray) -> np.ndarray:
+        """A source box in this grid's own units."""
+        left, top, dx, dy, _, _ = self
+        x0, y0, x1, y1 = box.tolist()
+        return np.array([(x0 - left) / dx, (y0 - top) / dy, (x1 - left) / dx, (y1 - top) / dy])
 
     def region(self, box: Sequence[float] | np.ndarray) -> tuple[slice, slice]:
         """The samples that lie in a source `box`."""

@@ -12,7 +12,7 @@ FARTHEST = 2**15 - 1  # the depth of the background
 
 
 class Coupling(NamedTuple):
-    """The terms of a group's R sightings. A term is a superpixel in a sighting's window."""
+    """The terms of a segment's R sightings. A term is a superpixel in a sighting's window."""
 
     labels: np.ndarray  # (R,)
     depths: np.ndarray  # (R,) each sighting's place in its frame's order, from the front

@@ -1,4 +1,4 @@
-"""Minimising Eq. 6 for one group of targets, by dual decomposition (Eq. 8 to 12)."""
+"""Minimising Eq. 6 for one segment, by dual decomposition (Eq. 8 to 12)."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

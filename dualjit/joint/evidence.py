@@ -10,7 +10,6 @@ from dualjit.jit import kernel
 from dualjit.joint.shape import Shape
 from dualjit.segmentation.background import Patch
 from dualjit.segmentation.colour_model import BANDS
-from dualjit.tracking.candidates import CELL, Lattice
 
 RIM = 0.5  # how much the target's colours all round a box count against it
 # The channels of Evidence.cells, after one for each band.
@@ -39,31 +38,36 @@ class Evidence(NamedTuple):
 
     cells: np.ndarray
 
-    def at(self, lattice: Lattice, shape: Shape, row: int, column: int) -> tuple[float, float]:
+    def at(self, shape: Shape, row: int, column: int) -> tuple[float, float]:
         """The visible share of one candidate, and how much of that share looks like it."""
-        under = lattice.under(self.cells, row, column)
-        visible = 1 - float(np.vdot(shape.mean, under[..., HIDDEN]) / shape.mean.sum())
-        matching = np.maximum(under[..., :BANDS], 0)
-        inside, around = np.vdot(shape.weights, matching), np.vdot(shape.rim, matching)
-        return max(visible, 0.0), float(inside / max(visible, 0.05) - RIM * around)
+        hidden, inside, around = _tally(self.cells, row, column, shape.weights, shape.rim)
+        visible = max(1 - hidden, 0.0)
+        return visible, inside / max(visible, 0.05) - RIM * around
 
 
 def surroundings(grid: Grid, patch: Patch, neighbours: Iterable[Neighbour]) -> Surroundings:
     """Paint `neighbours`, given from back to front, over the background."""
     layers = np.empty((4, *patch.codes.shape), np.float32)
-    layers[0], layers[3] = patch.background, patch.lab > 0
-    obstacle = patch.obstacle * layers[3]
-    layers[1], layers[2] = obstacle * patch.background, layers[3] - obstacle
+    _start_layers(patch.background, patch.lab, patch.obstacle, layers)
     for box, shape, colours, presence, in_front in neighbours:
-        place = grid.locate(np.array([shape.extent(box), box]))
-        _paint(patch.codes, colours, shape.claim, place, presence, in_front, layers)
+        _paint(
+            patch.codes,
+            grid[:4],
+            box,
+            shape.margins,
+            shape.claim,
+            colours,
+            presence,
+            in_front,
+            layers,
+        )
     return Surroundings(*layers)
 
 
-def weigh(patch: Patch, around: Surroundings, colours: np.ndarray) -> Evidence:
+def weigh(patch: Patch, around: Surroundings, colours: np.ndarray, samples: int) -> Evidence:
     rows, columns = patch.codes.shape
-    cells = np.empty((rows // CELL, columns // CELL, BANDS + 2), np.float32)
-    _weigh(patch.codes, colours, around.behind, around.before, around.clear, CELL, cells)
+    cells = np.empty((rows // samples, columns // samples, BANDS + 2), np.float32)
+    _weigh(patch.codes, colours, around.behind, around.before, around.clear, samples, cells)
     return Evidence(cells)
 
 
@@ -89,23 +93,57 @@ def ownership(
 
 
 @kernel
+def _tally(
+    cells: np.ndarray, row: int, column: int, weights: np.ndarray, rim: np.ndarray
+) -> tuple[float, float, float]:
+    """Under one candidate: the hidden share, and the target's colours within and round it."""
+    rows, columns, bands = weights.shape
+    hidden = inside = around = 0.0
+    for y in range(rows):
+        for x in range(columns):
+            cell = cells[row + y, column + x]
+            for band in range(bands):
+                hidden += weights[y, x, band] * cell[bands + 1]
+                inside += weights[y, x, band] * max(cell[band], 0)
+                around += rim[y, x, band] * max(cell[band], 0)
+    return hidden, inside, around
+
+
+@kernel
+def _start_layers(
+    background: np.ndarray, lab: np.ndarray, obstacle: np.ndarray, layers: np.ndarray
+) -> None:
+    for y in range(len(lab)):
+        for x in range(lab.shape[1]):
+            inside = np.float32(lab[y, x] > 0)
+            layers[0, y, x], layers[3, y, x] = background[y, x], inside
+            layers[1, y, x] = inside * obstacle[y, x] * background[y, x]
+            layers[2, y, x] = inside - inside * obstacle[y, x]
+
+
+@kernel
 def _paint(
     codes: np.ndarray,
-    colours: np.ndarray,
+    grid: tuple[float, float, float, float],
+    box: np.ndarray,
+    margins: np.ndarray,
     shape: np.ndarray,
-    place: np.ndarray,
+    colours: np.ndarray,
     presence: float,
     in_front: float,
     layers: np.ndarray,
 ) -> None:
-    left, top, right, bottom = place[0, 0], place[0, 1], place[0, 2], place[0, 3]
+    width, height = (box[2] - box[0]) / grid[2], (box[3] - box[1]) / grid[3]
+    side, head = (box[0] - grid[0]) / grid[2], (box[1] - grid[1]) / grid[3]
+    left, right = side + margins[0] * width, side + (1 + margins[2]) * width
+    top, bottom = head + margins[1] * height, head + (1 + margins[3]) * height
     first, end = max(int(left + 0.5), 0), min(int(right + 0.5), codes.shape[1])
     per_column = shape.shape[1] / (right - left)
     for row in range(max(int(top + 0.5), 0), min(int(bottom + 0.5), codes.shape[0])):
         outline = shape[
             min(max(int((row + 0.5 - top) / (bottom - top) * len(shape)), 0), len(shape) - 1)
         ]
-        band = int((row + 0.5 - place[1, 1]) / (place[1, 3] - place[1, 1]) * colours.shape[1])
+        band = int((row + 0.5 - head) / height * colours.shape[1])
         band = min(max(band, 0), colours.shape[1] - 1)
         for x in range(first, end):
             point = min(max(int((x + 0.5 - left) * per_column), 0), len(outline) - 1)

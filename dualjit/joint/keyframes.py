@@ -36,6 +36,7 @@ BAKED_IN = 0.35  # a first box with less foreground than this is part of the bac
 UNCHANGED_ODDS, CHANGED_ODDS = 0.1, 1.5  # for a first mask, by what the background says
 FREE_PRIOR = 0.55  # an ellipse says less about an outline than a silhouette does
 TRAINING_REACH = 5  # cells
+DETAIL = 3  # samples along a cell's side, for GrabCut and strokes
 _REMEMBERED = 50  # first boxes
 
 
@@ -106,7 +107,7 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     drawn = any(m is not None for m in (keyframe.mask, keyframe.foreground, keyframe.background))
     learns = keyframe.state == "visible" and (fresh or drawn or target.colours.gmm is None)
     reach = TRAINING_REACH if learns else LEAST_REACH
-    lattice = Lattice(box, target.shape.layout, reach, reach)
+    lattice = Lattice(box, target.shape.layout, reach, reach, DETAIL)
     view, pixels = stage.view(target, lattice), None
     if fresh and target.confirmed:
         _unsettle_those_behind(stage, target, box)

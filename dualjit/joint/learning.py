@@ -7,7 +7,7 @@ import numpy as np
 from dualjit import boxes
 from dualjit.config import Config
 from dualjit.imaging.flow import STILL
-from dualjit.joint.belief import SURE
+from dualjit.joint.belief import SURE, share_inside
 from dualjit.joint.evidence import bands, ownership, silhouette
 from dualjit.joint.outline import fit_ellipse
 from dualjit.joint.shape import Shape
@@ -26,7 +26,7 @@ LEANING, MISFITS = 0.5, 3  # a tilt, and the lessons in a row, that no walker sh
 CORE = 0.2  # colours are learned only where the shape prior is above this
 OBSTACLE_SECONDS = 0.3  # between two looks for obstacles
 OBSTACLE_CLARITY = 0.3  # that a target needs to reveal one
-ENCLOSING = 3  # samples of the target, above and below an obstacle
+ENCLOSING = 2  # samples of the target, above and below an obstacle
 ALONE = 0.62  # a pixel teaches nothing if another target is likelier than 1 - this to be there
 OWN_HEIGHT_RATE = 0.3  # per second, where a keyframe counts 1
 SCENE_HEIGHT_RATE = 0.5
@@ -82,7 +82,6 @@ def learn_target(sightings: Sequence[Sighting], seconds: float, config: Config) 
         target.age += elapsed * young
     if lessons:
         target.colours.fit()
-        _ = target.colours.table  # built here, on a worker, rather than in the forward pass
 
 
 def _own_pixels(lesson: Sighting) -> np.ndarray:
@@ -108,9 +107,9 @@ def _teaches(sighting: Sighting) -> bool:
 def learn_heights(world: World, sightings: Sequence[Sighting], seconds: float) -> None:
     for sighting in sightings:
         box, target = sighting.box, sighting.target
-        whole = boxes.area(boxes.clip(box, sighting.view.frame.shape)) > 0.95 * boxes.area(box)
-        clear = whole and sighting.visibility > 0.85 and sighting.belief > SURE
-        if target.walker and target.confirmed and clear:
+        clear = sighting.visibility > 0.85 and sighting.belief > SURE
+        whole = clear and share_inside(box, sighting.view.frame.shape) > 0.95
+        if target.walker and target.confirmed and whole:
             world.heights.add(box, SCENE_HEIGHT_RATE * seconds)
             target.heights.add(box, OWN_HEIGHT_RATE * seconds)
 

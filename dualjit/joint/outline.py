@@ -8,7 +8,6 @@ from dualjit.joint.evidence import Evidence
 from dualjit.joint.shape import Shape, ellipse_radius
 from dualjit.joint.view import View
 from dualjit.segmentation.colour_model import BANDS
-from dualjit.tracking.candidates import CELL
 
 SOFTNESS = 0.15  # of the expected outline, in radii
 SUREST = 0.9  # evidence
@@ -33,14 +32,17 @@ def measure_outline(
     Where the evidence is neutral, as behind someone else, the outline stays as it was.
     """
     lattice, window = view.lattice, view.grid
-    left, top, right, bottom = (window.locate(box) / CELL).tolist()
+    left, top, right, bottom = (window.locate(box) / lattice.samples).tolist()
     rows, columns = evidence.cells.shape[:2]
     x = (2 * np.arange(columns) + 1 - left - right) / (right - left)
     y = (2 * np.arange(rows) + 1 - top - bottom) / (bottom - top)
     odds = (1 - ellipse_radius(x, y[:, None], shape.tilt)) / SOFTNESS
     said = evidence.cells[..., :BANDS]
     odds += 2 * np.arctanh(((said.max(axis=2) + said.mean(axis=2)) / 2).clip(-SUREST, SUREST))
-    fitted = fit_ellipse((0.5 + odds / 2).clip(0, 1) * (view.patch.lab[1::CELL, 1::CELL] > 0))
+    fitted = fit_ellipse(
+        (0.5 + odds / 2).clip(0, 1)
+        * (view.patch.lab[1 :: lattice.samples, 1 :: lattice.samples] > 0)
+    )
     if fitted is None:
         return box, shape.tilt
     return fitted[0] * np.tile(lattice.cell, 2) + (window.left, window.top) * 2, fitted[1]

@@ -99,4 +99,4 @@ def _lattice(stage: Stage, target: Target, turn: int) -> Lattice | None:
         return None
     reach = (boxes.size(region) / size * layout[::-1] / 2).clip(LEAST_REACH, WIDEST)
     across, down = reach.astype(int).tolist()
-    return Lattice(boxes.around(boxes.centre(region), size), layout, down, across)
+    return Lattice(boxes.around(boxes.centre(region), size), layout, down, across, stage.samples)

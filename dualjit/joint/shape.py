@@ -55,7 +55,11 @@ class Shape:
     def extent(self, box: np.ndarray) -> np.ndarray:
         """The region that the prior spans when the target has `box`."""
         left, top, right, bottom = box.tolist()
-        return box + self.margins * ((right - left, bottom - top) * 2)
+        across, down = (
+            PAD * (right - left) / self.layout.columns,
+            PAD * (bottom - top) / self.layout.rows,
+        )
+        return np.array([left - across, top - down, right + across, bottom + down])
 
     @cached_property
     def mean(self) -> np.ndarray:

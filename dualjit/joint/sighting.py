@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dualjit import boxes
 from dualjit.joint.belief import clarity
 from dualjit.joint.evidence import LIKENESS, Evidence
 from dualjit.joint.shape import Shape
@@ -55,10 +54,19 @@ class Sighting:
         """`box`, drawn towards the mask's own extent if the whole target is in view."""
         if self.mask is None or self.keyframe or self.visibility < 0.8:
             return self.box
-        sides = np.tile(boxes.size(self.box), 2)
-        margins, pull = (PERSON_MARGINS, PERSON_PULL) if self.shape.upright else (0.0, FREE_PULL)
-        return self.box + pull * sides * ((self.mask.box - self.box) / sides + margins).clip(
-            -0.25, 0.25
+        box, (rows, columns) = self.box.tolist(), self.mask.region
+        extent, sides = (
+            (columns.start, rows.start, columns.stop, rows.stop),
+            (box[2] - box[0], box[3] - box[1]) * 2,
+        )
+        margins, pull = (
+            (PERSON_MARGINS, PERSON_PULL) if self.shape.upright else ((0,) * 4, FREE_PULL)
+        )
+        return np.array(
+            [
+                edge + pull * side * min(max((own - edge) / side + margin, -0.25), 0.25)
+                for edge, own, side, margin in zip(box, extent, sides, margins, strict=True)
+            ]
         )
 
     @property

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dualjit import boxes
 from dualjit.config import Config
-from dualjit.imaging.flow import Camera
+from dualjit.imaging.flow import STILL, Camera
 from dualjit.imaging.frame import Frame
 from dualjit.joint.belief import LOST
 from dualjit.joint.evidence import Neighbour, surroundings
@@ -29,6 +28,11 @@ class Stage:
     targets: list[Target] = field(default_factory=list)  # from front to back
     places: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
 
+    @property
+    def samples(self) -> int:
+        """Along a cell's side. Without a background by the pixel, each one says less."""
+        return 2 if self.frame.camera == STILL else 3
+
     def arrange(self, places: dict[Target, np.ndarray]) -> None:
         """Add targets, and fix the depth order: whoever reaches lower in the image is nearer."""
         places = dict(zip(self.targets, self.places, strict=True)) | places
@@ -41,30 +45,29 @@ class Stage:
 
     def view(self, target: Target, lattice: Lattice) -> View:
         """The window of `lattice`, with the other targets painted in."""
-        window, depth, neighbours = lattice.window, self.targets.index(target), []
-        if self.config.occlusion:
-            for i in np.flatnonzero(boxes.intersection(window.box, self.places))[::-1].tolist():
-                other = self.targets[i]
-                if i != depth and other.confirmed and other.belief > LOST and other.colours.gmm:
-                    presence, box = (
-                        min(2 * other.belief, 1.0) / (1 + FADING * other.unseen_seconds),
-                        self.places[i].copy(),
+        window, neighbours = lattice.window(lattice.samples), []
+        left, top, right, bottom = window.box.tolist()
+        own = lattice.box.tolist()
+        others = (
+            zip(self.targets, self.places.tolist(), strict=True) if self.config.occlusion else ()
+        )
+        for other, box in others:
+            near = box[0] < right and left < box[2] and box[1] < bottom and top < box[3]
+            real = near and other.confirmed and other.belief > LOST and other.colours.gmm
+            if real and other is not target:
+                presence = min(2 * other.belief, 1.0) / (1 + FADING * other.unseen_seconds)
+                neighbours.append(
+                    Neighbour(
+                        np.array(box), other.shape, other.colours.table, presence, _nearer(box, own)
                     )
-                    neighbours.append(
-                        Neighbour(
-                            box,
-                            other.shape,
-                            other.colours.table,
-                            presence,
-                            _nearer(box, lattice.box),
-                        )
-                    )
+                )
+        neighbours.reverse()
         patch = self.world.background.patch(self.frame, window, self.camera)
         around = surroundings(window, patch, neighbours)
         return View(self.frame, lattice, window, patch, neighbours, around)
 
 
-def _nearer(box: np.ndarray, other: np.ndarray) -> float:
+def _nearer(box: list[float], other: list[float]) -> float:
     """The chance that `box` is in front of `other`, going by their feet."""
     doubt = FOOT_ERROR * (box[3] - box[1] + other[3] - other[1]) / 2
     return 0.5 + 0.5 * math.tanh((box[3] - other[3]) / doubt)

@@ -22,8 +22,8 @@ from dualjit.joint.evidence import (
 from dualjit.joint.shape import Shape
 from dualjit.joint.target import Target
 from dualjit.segmentation.background import Patch
-from dualjit.tracking.candidates import CELL, SCALES, Lattice, correlate
-from dualjit.tracking.features import Features, describe
+from dualjit.tracking.candidates import SCALES, Lattice, correlate
+from dualjit.tracking.features import HOG_SAMPLES, Features, describe
 from dualjit.tracking.portrait import CHANCE, cell_colours
 
 CLUTTER = 0.3  # how much of its features a cell keeps if it does not look like the target
@@ -64,8 +64,9 @@ class View:
 
     def look_for(self, target: Target, config: Config, scales: int = len(SCALES)) -> "Look":
         """Compare the candidates of the first `scales` with what is known of `target`."""
-        evidence = weigh(self.patch, self.around, target.colours.table)
-        colours, visible = cell_colours(self.patch.codes), 1 - evidence.cells[..., HIDDEN]
+        samples = self.lattice.samples
+        evidence = weigh(self.patch, self.around, target.colours.table, samples)
+        colours, visible = cell_colours(self.patch.codes, samples), 1 - evidence.cells[..., HIDDEN]
         compared = target.portrait.compare(colours, visible, target.shape.mean, SCALES[:scales])
         trust = FIXED_CAMERA if self.frame.camera == STILL else MOVING_CAMERA
         if not (config.portrait and target.walker):  # other objects deform too much for one
@@ -94,7 +95,7 @@ class Look:
 
     def at(self, row: int, column: int) -> tuple[float, float]:
         """The visible share of one candidate, and the support: how much that looks like it."""
-        visibility, matching = self.evidence.at(self.view.lattice, self.shape, row, column)
+        visibility, matching = self.evidence.at(self.shape, row, column)
         reached, expected = self.reached.item(0, row, column), self.expected.item(0, row, column)
         likeness, trust = (reached - self.trust.par * expected) / (expected + 0.1), self.trust
         return visibility, trust.colour_support * matching + trust.portrait_support * likeness
@@ -108,9 +109,10 @@ class Look:
         view, weights = self.view, self.visible
         if config.pixel_evidence:
             weights = CLUTTER * weights + (1 - CLUTTER) * self.evidence.cells[..., LIKENESS]
-        return describe(view.frame.lightness(view.grid), view.patch.codes, weights)
+        lightness = view.frame.lightness(view.lattice.window(HOG_SAMPLES))
+        return describe(lightness, view.patch.codes, weights)
 
     def portray(self, target: Target, box: np.ndarray, seconds: float) -> None:
         """Let the target's portrait learn from `box`, as if it had been seen for `seconds`."""
-        extent = self.view.grid.locate(target.shape.extent(box)) / CELL
+        extent = self.view.grid.locate(target.shape.extent(box)) / self.view.lattice.samples
         target.portrait.learn(self.colours, self.visible, target.shape.mean, extent, seconds)

@@ -1,7 +1,7 @@
 """The background: a colour for each pixel, mixed with the universal GMM where it is in doubt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import cv2
@@ -62,6 +62,11 @@ class Background:
         loops.summarise(stack, median, channels(background.pixels))
         return background
 
+    def frozen(self) -> "Background":
+        """For another thread to read. Nothing that the forward pass does to this one changes it."""
+        _ = self.colours.table
+        return Background(self.pixels, replace(self.colours))
+
     def gain(self, frame: Frame, camera: Camera) -> float:
         """How much lighter `frame` is than the background, by exposure or by the weather.
 
@@ -69,7 +74,7 @@ class Background:
         """
         if camera != STILL:
             return 1.0
-        probes = Grid.over(frame.grid.box, (24, 32))
+        probes = Grid.over(frame.grid.box, (12, 16))
         now = channels(frame.lab(probes))[..., 0]
         model = channels(resample(self.pixels, frame.grid, probes))
         usable = (
@@ -122,6 +127,7 @@ class Background:
             self.pixels = resample(self.pixels, source, camera.undo(frame.grid))
 
     def forget(self, frame: Frame, box: np.ndarray) -> None:
+        self.pixels = self.pixels.copy()
         channels(self.pixels)[frame.grid.region(box)][..., TRUST : VOTES + 1] = 0
 
     def learn_pixels(self, frame: Frame, occupied: np.ndarray, seconds: float) -> None:

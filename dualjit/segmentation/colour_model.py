@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dualjit.imaging.colours import ANY_COLOUR, BINS, COORDINATES, LEVELS
+from dualjit.imaging.colours import ANY_COLOUR, BINS, COORDINATES
 from dualjit.kernels.gmm import Gmm, component_densities, fit_gmm
+from dualjit.segmentation.colour_tables import tabulate
 
 BANDS = 6  # horizontal strips of a target, which share Gaussians but weigh them differently
 TARGET_COMPONENTS = 10
@@ -17,8 +18,6 @@ SURPRISE = 0.05  # the share of a target's pixels that may have any colour
 STRANGERS = 0.05  # the weight, beside the universal GMM, of things of any colour
 SHARING = 0.15  # the share of a band's pixels that have the colours of other bands
 _EMPTY = -1
-_DEVIATIONS = 4.0
-_CUBE = COORDINATES.reshape(LEVELS, LEVELS, LEVELS, 3)
 
 
 def thin(values: np.ndarray, count: int) -> np.ndarray:
@@ -30,17 +29,10 @@ def thin(values: np.ndarray, count: int) -> np.ndarray:
 
 def _refit(codes: np.ndarray, components: int, start: Gmm | None) -> Gmm:
     iterations = 8 if start is None else 2
-    colours = COORDINATES[codes]
+    colours = COORDINATES.take(codes, axis=0)
     return fit_gmm(
         colours, components, start=start, iterations=iterations, min_variance=MIN_VARIANCE
     )
-
-
-def _within_reach(gmm: Gmm) -> tuple[slice, ...]:
-    """The block of colour bins beyond which no component has any weight to speak of."""
-    reach = _DEVIATIONS * np.sqrt(gmm.covariances.diagonal(axis1=1, axis2=2))
-    low, high = (gmm.means - reach).min(axis=0), (gmm.means + reach).max(axis=0)
-    return tuple(slice(max(int(a), 0), int(b) + 1) for a, b in zip(low, high, strict=True))
 
 
 @dataclass
@@ -56,14 +48,11 @@ class SceneColours:
     def table(self) -> np.ndarray:
         """The probability of each colour bin, (BINS,)."""
         if self._table is None:
-            table = np.full(BINS, STRANGERS * ANY_COLOUR, np.float32)
-            if self.gmm is not None:
-                near = _within_reach(self.gmm)
-                colours = _CUBE[near]
-                densities = component_densities(self.gmm, colours.reshape(-1, 3))
-                mixed = np.einsum("k,kn", self.gmm.weights.astype(np.float32), densities)
-                table.reshape(_CUBE.shape[:3])[near] += mixed.reshape(colours.shape[:3])
-            self._table = table
+            floor = np.array([STRANGERS * ANY_COLOUR])
+            if self.gmm is None:
+                self._table = floor.astype(np.float32).repeat(BINS)
+            else:
+                self._table = tabulate(self.gmm, self.gmm.weights[:, None], floor).ravel()
         return self._table
 
 
@@ -115,20 +104,15 @@ class TargetColours:
         if self.gmm is None:
             return np.full((BINS, BANDS), ANY_COLOUR, np.float32)
         samples = np.hstack([self.anchor, self.recent])
-        shares = component_densities(self.gmm, COORDINATES[samples.ravel()])
-        shares = shares.reshape(-1, *samples.shape) * self.gmm.weights[:, None, None]
-        shares *= (samples != _EMPTY) / (shares.sum(axis=0) + 1e-12)
+        known = samples != _EMPTY
+        shares = component_densities(self.gmm, COORDINATES.take(samples.ravel(), axis=0))
+        shares *= self.gmm.weights[:, None].astype(np.float32)
+        shares *= known.ravel() / (shares.sum(axis=0) + np.float32(1e-12))
         # A band that was hardly seen leans on the whole target, and expects surprises.
-        unseen = 10 / (10 + (samples != _EMPTY).sum(axis=1))
+        unseen = 10 / (10 + known.sum(axis=1))
         borrowed = np.maximum(unseen, SHARING)
-        own = shares.sum(axis=2)
+        own = shares.reshape(-1, *samples.shape).sum(axis=2)
         weights = (1 - borrowed) * own / (own.sum(axis=0) + 1e-12)
         weights += borrowed * self.gmm.weights[:, None]
         surprise = np.maximum(unseen / 2, SURPRISE)
-        floor = (surprise * ANY_COLOUR).astype(np.float32)
-        table = np.tile(floor, (LEVELS**2, 1))[None].repeat(LEVELS, axis=0)
-        near = _within_reach(self.gmm)
-        block = table.reshape(LEVELS, LEVELS, LEVELS, BANDS)[near]
-        densities = component_densities(self.gmm, _CUBE[near].reshape(-1, 3))
-        block += (densities.T @ (weights * (1 - surprise)).astype(np.float32)).reshape(block.shape)
-        return table.reshape(BINS, BANDS)
+        return tabulate(self.gmm, weights * (1 - surprise), surprise * ANY_COLOUR)

@@ -16,9 +16,13 @@ class Terms(NamedTuple):
     nodes: np.ndarray  # (M,)
     confidence: np.ndarray  # (M,) the mean over the superpixel
 
-    @property
-    def panes(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+    def of_panes(self, values: np.ndarray) -> np.ndarray:
+        """For each term, the one of `values` that belongs to its pane."""
+        return values.repeat(self.starts[1:] - self.starts[:-1])
+
+    def scatter(self, values: np.ndarray, labels: np.ndarray, table: np.ndarray) -> None:
+        """Put the terms' `values` into `table` (labels, nodes), by their panes' `labels`."""
+        table[self.of_panes(labels), self.nodes] = values
 
 
 def likelihoods(mosaic: Mosaic) -> np.ndarray:
@@ -49,7 +53,7 @@ def pool(mosaic: Mosaic, confidence: np.ndarray) -> Terms:
     running = np.zeros(len(mosaic.superpixels), np.float32)
     _pool(layout, mosaic.index, confidence, running, starts, nodes, sums)
     nodes = nodes[: starts[-1]]
-    return Terms(starts, nodes, sums[: starts[-1]] / mosaic.superpixels[nodes, AREA])
+    return Terms(starts, nodes, sums[: starts[-1]] / mosaic.superpixels[:, AREA].take(nodes))
 
 
 @kernel

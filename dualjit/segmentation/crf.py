@@ -1,5 +1,6 @@
-"""The multi-label CRF of Eq. 3 and 4, over the tiles of one group of targets."""
+"""The multi-label CRF of Eq. 3 and 4, over the tiles of one segment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -9,8 +10,8 @@ from dualjit import boxes
 from dualjit.kernels.expansion import FORBIDDEN, alpha_expansion, potts_energy
 from dualjit.kernels.graph import Graph, build_graph
 from dualjit.segmentation.confidence import Terms
-from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
 from dualjit.segmentation.mosaic import AREA, SUPERPIXEL_STEP, Mosaic
+from dualjit.segmentation.pieces import Piece
 
 UNIT = 16  # energies are in nats per sample; graph cuts count them in 1 / UNIT
 LEAST_CONFIDENCE = 0.004  # which caps what colour alone can cost
@@ -33,37 +34,44 @@ class Crf:
         return potts_energy(self.graph, self.costs, labels) / UNIT
 
 
-def pane_labels(mosaic: Mosaic) -> np.ndarray:
-    """Each pane's label. Targets that stay apart share one, so a crowd needs only a few."""
-    targets = np.array([guest.target for _, guest in mosaic.guests])
-    _, firsts, lengths = np.unique(targets, return_index=True, return_counts=True)
-    windows = np.array([guest.window for _, guest in mosaic.guests])
-    steps = mosaic.panes.places[len(mosaic.tiles) :, 2:]
+def pane_labels(mosaics: Sequence[Mosaic]) -> list[np.ndarray]:
+    """The label of each mosaic's panes. Targets that stay apart share one, so a crowd needs few."""
+    targets = [np.array([guest.target for _, guest in mosaic.guests]) for mosaic in mosaics]
+    windows = np.array([guest.window for mosaic in mosaics for _, guest in mosaic.guests])
+    steps = np.concatenate([mosaic.panes.places[len(mosaic.tiles) :, 2:] for mosaic in mosaics])
     reach = 2 * SUPERPIXEL_STEP * steps  # of a superpixel that lies partly in a window
-    low = np.minimum.reduceat(windows[:, :2] - reach, firsts)
-    hulls = np.hstack([low, np.maximum.reduceat(windows[:, 2:] + reach, firsts)])
+    owners = np.concatenate(targets)
+    hulls = np.tile([np.inf, np.inf, -np.inf, -np.inf], (owners.max() + 1, 1))
+    np.minimum.at(hulls[:, :2], owners, windows[:, :2] - reach)
+    np.maximum.at(hulls[:, 2:], owners, windows[:, 2:] + reach)
     labels = np.zeros(len(hulls), np.int64)
     for target, near in enumerate(boxes.intersection(hulls[:, None], hulls) > 0):
         taken = set(labels[near].tolist())
         labels[target] = next(label for label in count(1) if label not in taken)
-    return np.concatenate([np.zeros(len(mosaic.tiles), np.int64), labels.repeat(lengths)])
+    return [
+        np.concatenate([np.zeros(len(mosaic.tiles), np.int64), labels[own]])
+        for mosaic, own in zip(mosaics, targets, strict=True)
+    ]
 
 
 def unary_costs(mosaic: Mosaic, terms: Terms) -> np.ndarray:
     """Eq. 4 for each term, times its superpixel's area."""
-    return -np.log(terms.confidence + LEAST_CONFIDENCE) * mosaic.superpixels[terms.nodes, AREA]
+    areas = mosaic.superpixels[:, AREA].take(terms.nodes)
+    return -np.log(terms.confidence + LEAST_CONFIDENCE) * areas
 
 
 def build_crf(
-    mosaic: Mosaic, terms: Terms, labels: np.ndarray, spatial: float, temporal: float
+    pieces: Sequence[Piece], labels: Sequence[np.ndarray], spatial: float, temporal: float
 ) -> Crf:
     """`labels` are those of the panes. A node can take only the labels of panes that touch it."""
-    nodes = len(mosaic.superpixels)
-    costs = np.full((labels.max() + 1, nodes), FORBIDDEN, np.int32)
-    costs[labels[terms.panes], terms.nodes] = UNIT * unary_costs(mosaic, terms)
-    within, across = spatial_edges(mosaic), temporal_edges(mosaic)
-    edges = np.concatenate([within, across])
-    weights = UNIT * SUPERPIXEL_STEP**2 * similarity(mosaic, edges)
-    weights[: len(within)] *= spatial
-    weights[len(within) :] *= temporal
-    return Crf(build_graph(nodes, edges, weights.astype(np.int32)), costs)
+    nodes = pieces[-1].nodes.stop
+    costs = np.full((1 + max(own.max() for own in labels), nodes), FORBIDDEN, np.int32)
+    for piece, own in zip(pieces, labels, strict=True):
+        piece.terms.scatter(
+            UNIT * unary_costs(piece.mosaic, piece.terms), own, costs[:, piece.nodes]
+        )
+    edges = [edges for piece in pieces for edges in piece.edges]
+    unit = UNIT * SUPERPIXEL_STEP**2
+    weights = [e.strengths * (unit * (temporal if e.temporal else spatial)) for e in edges]
+    pairs = np.concatenate([e.pairs for e in edges])
+    return Crf(build_graph(nodes, pairs, np.concatenate(weights).astype(np.int32)), costs)

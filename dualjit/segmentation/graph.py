@@ -1,13 +1,13 @@
 """The edges of the spatio-temporal superpixel graph, and their strength (Eq. 5)."""
 
-from itertools import pairwise
+import math
 
 import numpy as np
 
 from dualjit.jit import kernel
 from dualjit.segmentation.mosaic import AREA, Mosaic
 
-_STILL = 0.3  # samples per frame: slower flow has no direction
+_STILL = np.float32(0.3)  # samples per frame: slower flow has no direction
 
 
 def spatial_edges(mosaic: Mosaic) -> np.ndarray:
@@ -17,36 +17,28 @@ def spatial_edges(mosaic: Mosaic) -> np.ndarray:
     return _distinct(pairs[:count], np.zeros(len(mosaic.superpixels), np.float32))
 
 
-def temporal_edges(mosaic: Mosaic) -> np.ndarray:
-    """The pairs (k, l) where flow carries a third of k's pixels into l, in the next frame.
+def temporal_edges(mosaic: Mosaic, later: Mosaic) -> np.ndarray:
+    """The pairs (k, l) where flow carries a third of k's pixels into l, a frame on in `later`.
 
-    Only tiles that share a target are joined.
+    Only tiles that share a target are joined. `later` may be the same mosaic.
     """
-    tiles = mosaic.tiles
+    tile_of = {(guest.target, later.tiles[n].frame.number): n for n, guest in later.guests}
     links = {
-        (tile, later)
-        for (tile, guest), (later, same) in pairwise(mosaic.guests)
-        if guest.target == same.target and tiles[later].frame is tiles[tile].following
+        (tile, tile_of[key])
+        for tile, guest in mosaic.guests
+        if (key := (guest.target, mosaic.tiles[tile].frame.number + 1)) in tile_of
     }
-    pairs = np.empty((sum(np.prod(tiles[tile].grid.shape) for tile, _ in links) + 1, 3), np.int32)
-    count = _arrivals(
-        np.array(sorted(links), np.int64).reshape(-1, 2),
-        mosaic.tile_layout,
-        mosaic.panes.places,
-        mosaic.index,
-        mosaic.flow,
-        pairs,
-    )
+    samples = sum(math.prod(mosaic.tiles[tile].grid.shape) for tile, _ in links)
+    pairs = np.empty((samples + 1, 3), np.int32)
+    ends = [(m.panes.layout, m.panes.places, m.index) for m in (mosaic, later)]
+    count = _arrivals(np.array(sorted(links), np.int64).reshape(-1, 2), *ends, mosaic.flow, pairs)
     return _distinct(pairs[:count], mosaic.superpixels[:, AREA] / np.float32(3))
 
 
-def similarity(mosaic: Mosaic, edges: np.ndarray) -> np.ndarray:
-    """Eq. 5, D_c * D_f, for each of `edges`."""
-    tiles = len(mosaic.tiles)
-    first_nodes = np.append(mosaic.index[mosaic.tile_layout[:, 0]], len(mosaic.superpixels))
-    still = np.repeat(_STILL * mosaic.panes.places[:tiles, 2], np.diff(first_nodes))
+def similarity(mosaic: Mosaic, other: Mosaic, edges: np.ndarray) -> np.ndarray:
+    """Eq. 5, D_c * D_f, for `edges` from superpixels of `mosaic` to those of `other`."""
     values = np.empty(len(edges), np.float32)
-    _similarity(mosaic.superpixels, edges, still, values)
+    _similarity(mosaic.superpixels, other.superpixels, edges, values)
     return values
 
 
@@ -59,15 +51,15 @@ def _distinct(pairs: np.ndarray, least: np.ndarray) -> np.ndarray:
 
 @kernel
 def _similarity(
-    nodes: np.ndarray, edges: np.ndarray, stills: np.ndarray, values: np.ndarray
+    first: np.ndarray, second: np.ndarray, edges: np.ndarray, values: np.ndarray
 ) -> None:
+    still = _STILL * _STILL
     for edge in range(len(edges)):
         k, m = np.uint32(edges[edge, 0]), np.uint32(edges[edge, 1])
-        light = (nodes[k, 3] - nodes[m, 3]) * np.float32(100 / 255)
-        a, b = nodes[k, 4] - nodes[m, 4], nodes[k, 5] - nodes[m, 5]
+        light = (first[k, 3] - second[m, 3]) * np.float32(100 / 255)
+        a, b = first[k, 4] - second[m, 4], first[k, 5] - second[m, 5]
         # A third, constant component gives still superpixels a direction, the same for all.
-        u, v, other_u, other_v = nodes[k, 6], nodes[k, 7], nodes[m, 6], nodes[m, 7]
-        still = np.float32(stills[k] * stills[k])
+        u, v, other_u, other_v = first[k, 6], first[k, 7], second[m, 6], second[m, 7]
         lengths = (u * u + v * v + still) * (other_u * other_u + other_v * other_v + still)
         cosine = (u * other_u + v * other_v + still) / np.sqrt(lengths)
         values[edge] = (1 + cosine) / 2 / (1 + np.sqrt(light * light + a * a + b * b))
@@ -100,21 +92,18 @@ def _borders(layout: np.ndarray, index: np.ndarray, pairs: np.ndarray) -> int:
 
 @kernel
 def _arrivals(
-    links: np.ndarray,
-    layout: np.ndarray,
-    places: np.ndarray,
-    index: np.ndarray,
-    flow: np.ndarray,
-    pairs: np.ndarray,
+    links: np.ndarray, origin: tuple, destination: tuple, flow: np.ndarray, pairs: np.ndarray
 ) -> int:
     """Write each run of samples that go from one superpixel to one other, with its length."""
+    (layout, places, index), (later_layout, later_places, later_index) = origin, destination
     last, source, landing, length = -1, -1, -1, 0
     for link in range(len(links)):
         tile, later = links[link]
         first, _, rows, columns, _ = layout[tile]
-        later_first, _, height, width, _ = layout[later]
-        left, top = places[tile, 0] - places[later, 0], places[tile, 1] - places[later, 1]
-        dx, dy, across, down = places[tile, 2], places[tile, 3], places[later, 2], places[later, 3]
+        later_first, _, height, width, _ = later_layout[later]
+        left, top, dx, dy = places[tile]
+        later_left, later_top, across, down = later_places[later]
+        left, top = left - later_left, top - later_top
         for row in range(rows):
             for column in range(columns):
                 sample = np.uint64(first + row * columns + column)
@@ -122,7 +111,7 @@ def _arrivals(
                 y = (top + (row + 0.5) * dy + flow[sample, 1]) / down
                 if (x >= 0) & (x < width) & (y >= 0) & (y < height):
                     here = index[sample]
-                    there = index[np.uint64(later_first + int(y) * width + int(x))]
+                    there = later_index[np.uint64(later_first + int(y) * width + int(x))]
                     same = (here == source) & (there == landing)
                     last, length, source, landing = last + 1 - same, length * same + 1, here, there
                     at = np.uint64(last)

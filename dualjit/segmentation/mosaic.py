@@ -1,6 +1,6 @@
-"""A group's tiles, laid end to end in flat arrays and cut into superpixels.
+"""Some tiles, laid end to end in flat arrays and cut into superpixels.
 
-One call then does a step for a whole segment, which leaves Python, and its lock, little to do.
+One call then does a step for all of them, which leaves Python, and its lock, little to do.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from dualjit.segmentation.tiles import Guest, Tile
 SUPERPIXEL_STEP = 4
 COMPACTNESS = 10.0
 
-# The columns of Mosaic.superpixels. Positions and flow are in source pixels.
+# The columns of Mosaic.superpixels. Positions are in source pixels, and flow in samples.
 AREA, X, Y, LAB, FLOW = 0, 1, 2, slice(3, 6), slice(6, 8)
 
 
@@ -112,7 +112,7 @@ def _describe(
                 for channel in range(3):
                     means[node, 3 + channel] += np.float32(lab[sample, channel])
                 for axis in range(2):
-                    means[node, 6 + axis] += flow[sample, axis]
+                    means[node, 6 + axis] += flow[sample, axis] / np.float32(places[tile, 2])
                 sample += np.uint64(1)
     for superpixel in range(len(means)):
         for column in range(1, 8):

@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualjit import boxes
 from dualjit.imaging.grid import Grid
 from dualjit.jit import kernel
 
-CELL = 3  # samples along a cell's side; candidates lie one cell apart
 PAD = 1  # cells around the box that a template also sees
 
 SCALES = (1.0, 0.95, 1.05)
@@ -37,6 +35,7 @@ class Lattice(NamedTuple):
     layout: Layout
     reach_y: int
     reach_x: int
+    samples: int = 2  # along a cell's side, at which colours are read
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -45,30 +44,31 @@ class Lattice(NamedTuple):
     @property
     def cell(self) -> np.ndarray:
         """A cell's width and height in source pixels."""
-        return boxes.size(self.box) / (self.layout.columns, self.layout.rows)
-
-    @property
-    def window(self) -> Grid:
-        """The samples that all candidates' templates cover together."""
         left, top, right, bottom = self.box.tolist()
-        width, height = (right - left) / self.layout.columns, (bottom - top) / self.layout.rows
-        rows, columns = self.layout.template_shape
+        return np.array([(right - left) / self.layout.columns, (bottom - top) / self.layout.rows])
+
+    def window(self, samples: int) -> Grid:
+        """What all candidates' templates cover together, with `samples` along a cell's side."""
+        left, top, right, bottom = self.box.tolist()
+        rows, columns = self.layout
+        width, height = (right - left) / columns, (bottom - top) / rows
+        across, down = self.reach_x + PAD, self.reach_y + PAD
         return Grid(
-            left - (self.reach_x + PAD) * width,
-            top - (self.reach_y + PAD) * height,
-            width / CELL,
-            height / CELL,
-            (rows + 2 * self.reach_y) * CELL,
-            (columns + 2 * self.reach_x) * CELL,
+            left - across * width,
+            top - down * height,
+            width / samples,
+            height / samples,
+            (rows + 2 * down) * samples,
+            (columns + 2 * across) * samples,
         )
 
     def positions(self) -> np.ndarray:
         """The candidates of the first scale, (rows, columns, 4)."""
-        return self.box + _offsets(self.reach_y, self.reach_x) * np.tile(self.cell, 2)
+        return self.box + _offsets(self.reach_y, self.reach_x) * (self.cell.tolist() * 2)
 
     def at(self, row: int, column: int) -> np.ndarray:
         """One of them."""
-        return self.box + np.tile(self.cell * (column - self.reach_x, row - self.reach_y), 2)
+        return self.positions()[row, column]
 
     def nearest(self, box: np.ndarray) -> tuple[int, int]:
         """The row and column of the candidates that lie closest to `box`."""
@@ -111,7 +111,7 @@ def _stretch(cells: int, factor: float) -> np.ndarray:
 def correlate(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
     """Score `templates` (sizes, h, w, channels) everywhere on `cells` (H, W, channels)."""
     sizes, height, width, depth = templates.shape
-    scores = np.zeros((sizes, len(cells) - height + 1, cells.shape[1] - width + 1), np.float32)
+    scores = np.empty((sizes, len(cells) - height + 1, cells.shape[1] - width + 1), np.float32)
     _correlate(cells.reshape(len(cells), -1), templates.reshape(sizes, height, -1), depth, scores)
     return scores
 
@@ -129,8 +129,13 @@ def _correlate(cells: np.ndarray, templates: np.ndarray, depth: int, scores: np.
                 packed[i] = source[i]
         for row in range(scores.shape[1]):
             under = strip[row * length :]
-            for size in range(sizes):
-                total = np.float32(0)
+            # Three sizes at a time read the strip once; the last one stands in for any missing.
+            for size in range(0, sizes, 3):
+                second, third = min(size + 1, sizes - 1), min(size + 2, sizes - 1)
+                a = b = c = np.float32(0)
                 for i in range(height * length):
-                    total += flat[size, i] * under[i]
-                scores[size, row, column] = total
+                    a += flat[size, i] * under[i]
+                    b += flat[second, i] * under[i]
+                    c += flat[third, i] * under[i]
+                scores[size, row, column], scores[second, row, column] = a, b
+                scores[third, row, column] = c

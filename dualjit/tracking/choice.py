@@ -17,7 +17,7 @@ TAILS = 9.0  # the degrees of freedom of the motion prior: people turn more shar
 PRIOR_SHARE = 0.5  # of the motion prior that stays in c_n
 
 
-def lattice_for(motion: Motion, layout: Layout) -> Lattice:
+def lattice_for(motion: Motion, layout: Layout, samples: int) -> Lattice:
     box = motion.box
     left, top, right, bottom = box.tolist()
     across, down = motion.pose_variance[:2].tolist()
@@ -25,9 +25,8 @@ def lattice_for(motion: Motion, layout: Layout) -> Lattice:
         math.sqrt(down) * layout.rows / (bottom - top),
         math.sqrt(across) * layout.columns / (right - left),
     )
-    return Lattice(
-        box, layout, *(min(max(math.ceil(DEVIATIONS * n), LEAST_REACH), MOST_REACH) for n in cells)
-    )
+    reach_y, reach_x = (min(max(math.ceil(DEVIATIONS * n), LEAST_REACH), MOST_REACH) for n in cells)
+    return Lattice(box, layout, reach_y, reach_x, samples)
 
 
 class Choice(NamedTuple):

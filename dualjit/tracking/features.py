@@ -8,8 +8,8 @@ from dualjit.imaging.colours import COORDINATES, LEVELS
 from dualjit.jit import kernel
 from dualjit.kernels.histograms import integral_histogram
 from dualjit.kernels.hog import hog
-from dualjit.tracking.candidates import CELL
 
+HOG_SAMPLES = 3  # along a cell's side
 ORIENTATIONS = 8
 COLOURS = 8
 COLOUR_WEIGHT = 0.5  # against HOG
@@ -33,10 +33,11 @@ class Features(NamedTuple):
 
 def describe(lightness: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Features:
     """The features of a window. `weights` scale those of each cell."""
-    gradients = hog(lightness, cell=CELL, bins=ORIENTATIONS)
-    colours = integral_histogram(_COLOUR_NAMES.take(codes), COLOURS, cell=CELL)
+    gradients = hog(lightness, cell=HOG_SAMPLES, bins=ORIENTATIONS)
+    samples = len(codes) // len(weights)
+    colours = integral_histogram(_COLOUR_NAMES.take(codes), COLOURS, cell=samples)
     cells = np.empty((*weights.shape, ORIENTATIONS + COLOURS), np.float32)
-    _assemble(gradients, colours, np.float32(COLOUR_WEIGHT / CELL**2), weights, cells)
+    _assemble(gradients, colours, np.float32(COLOUR_WEIGHT / samples**2), weights, cells)
     return Features(cells, colours)
 
 

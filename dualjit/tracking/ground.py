@@ -18,7 +18,8 @@ class Heights:
     sums: np.ndarray = field(default_factory=lambda: np.zeros(5))
 
     def add(self, box: np.ndarray, weight: float) -> None:
-        foot, height = box[3], box[3] - box[1]
+        _, top, _, foot = box.tolist()
+        height = foot - top
         self.sums = self.sums + weight / height**2 * np.array(
             [1, foot, height, foot * foot, foot * height]
         )
@@ -28,7 +29,8 @@ class Heights:
 
     @property
     def mean(self) -> tuple[float, float]:
-        return self.sums[1] / self.sums[0], self.sums[2] / self.sums[0]
+        weight, feet, heights, _, _ = self.sums.tolist()
+        return feet / weight, heights / weight
 
     def expected(self, foot: float) -> float | None:
         """The usual height with the feet at row `foot`, if enough people have been seen."""
@@ -43,8 +45,8 @@ class Heights:
 
     def slope(self) -> tuple[float, float]:
         """Height gained per row, and the variance of that estimate."""
-        _, feet, heights, squares, products = self.sums.tolist()
-        foot = feet / self.sums[0]
+        weight, feet, heights, squares, products = self.sums.tolist()
+        foot = feet / weight
         precision = (squares - foot * feet) / STATURE_SPREAD**2 + 1 / STEEPEST**2
         return max((products - foot * heights) / STATURE_SPREAD**2 / precision, 0), 1 / precision
 
@@ -59,11 +61,16 @@ def stand(
     typical = scene_height + slope * (own_foot - scene_foot)
     slope *= min(max(own_height / max(typical, 1e-9), 0.5), 1.5)
 
-    height = math.exp(pose[2] - pose[3])
-    travelled = pose[1] + height / 2 - own_foot
-    excess = height - (own_height + slope * travelled)
+    (x, y, size, aspect), (x_var, y_var, size_var, aspect_var) = pose.tolist(), variance.tolist()
+    height = math.exp(size - aspect)
+    travelled = y + height / 2 - own_foot
+    excess = min(max(height - (own_height + slope * travelled), -height / 2), height / 2)
     noise = (FIT_ERROR * height) ** 2 + slope_variance * travelled**2
-    gradient = np.array([0, -slope, height * (1 - slope / 2), 0])
-    gain = variance * gradient / (variance @ gradient**2 + noise * STRAY_SECONDS / seconds)
-    change = -gain * min(max(excess, -height / 2), height / 2)
-    return pose + change, variance * (1 - gain * gradient)
+    by_y, by_size = -slope, height * (1 - slope / 2)  # how the excess changes
+    total = y_var * by_y**2 + size_var * by_size**2 + noise * STRAY_SECONDS / seconds
+    y_gain, size_gain = y_var * by_y / total, size_var * by_size / total
+    y_var, size_var = y_var * (1 - y_gain * by_y), size_var * (1 - size_gain * by_size)
+    return (
+        np.array([x, y - y_gain * excess, size - size_gain * excess, aspect]),
+        np.array([x_var, y_var, size_var, aspect_var]),
+    )

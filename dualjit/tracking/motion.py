@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from dualjit.imaging.flow import STILL, Camera
+from dualjit.jit import kernel
 
 # A pose is the centre's x and y, the log of the square root of the area, and half the log of the
 # aspect. Noise is per square root of a second; on x and y it is in units of the target's size.
@@ -27,7 +29,9 @@ DRAG = (0.1, 0.35, 1.0, 1.0)  # per second
 def pose_of(box: np.ndarray) -> np.ndarray:
     left, top, right, bottom = box.tolist()
     width, height = math.log(right - left), math.log(bottom - top)
-    return np.array([left + right, top + bottom, width + height, width - height]) / 2
+    return np.array(
+        [(left + right) / 2, (top + bottom) / 2, (width + height) / 2, (width - height) / 2]
+    )
 
 
 def box_of(pose: np.ndarray) -> np.ndarray:
@@ -63,7 +67,7 @@ class Motion:
         speed = units(pose) * (WALKER_FIRST_SPEED if walker else FREE_FIRST_SPEED)
         return cls(pose, np.zeros(4), (units(pose) * KEYFRAME_ERROR) ** 2, np.zeros(4), speed**2)
 
-    @property
+    @cached_property
     def box(self) -> np.ndarray:
         return box_of(self.pose)
 
@@ -72,22 +76,11 @@ class Motion:
         return replace(Motion.start(self.box, walker), pose_variance=self.pose_variance)
 
     def predict(self, seconds: float, camera: Camera, walker: bool) -> "Motion":
-        unit = units(self.pose) * (1 if camera == STILL or not walker else np.array(PARALLAX))
-        jitter = (unit * (WALKER_JITTER if walker else FREE_JITTER)) ** 2 * seconds
-        push = (unit * (WALKER_ACCELERATION if walker else FREE_ACCELERATION)) ** 2 * seconds
-        pose = self.pose + self.velocity * seconds
-        pose[:2] = pose[:2] * camera.zoom + (camera.x, camera.y)
-        # The size is left to its own velocity: few targets grow as the scenery does.
-        covariance = self.covariance + seconds * (self.velocity_variance + push / 2)
-        variance = self.pose_variance + seconds * (self.covariance + covariance) + jitter
-        kept = np.exp(-seconds * np.array(DRAG))
-        return Motion(
-            pose,
-            self.velocity * kept,
-            variance + 1e-12,
-            covariance * kept,
-            self.velocity_variance * kept**2 + push,
+        state = np.array(
+            [self.pose, self.velocity, self.pose_variance, self.covariance, self.velocity_variance]
         )
+        _predict(state, _noise(walker, camera != STILL), seconds, *camera)
+        return Motion(*state)
 
     def see_flow(self, move: np.ndarray, grain: float, seconds: float) -> "Motion":
         """Measure the velocity by optical flow, whose pixels are `grain` wide.
@@ -120,3 +113,34 @@ class Motion:
             gain * variance,
             self.velocity_variance - gain**2 * (self.pose_variance - variance),
         )
+
+
+@cache
+def _noise(walker: bool, moving: bool) -> np.ndarray:
+    """Jitter, acceleration and drag."""
+    more = PARALLAX if walker and moving else 1
+    noise = (WALKER_JITTER, WALKER_ACCELERATION) if walker else (FREE_JITTER, FREE_ACCELERATION)
+    return np.vstack([np.multiply(noise, more), DRAG])
+
+
+@kernel
+def _predict(
+    state: np.ndarray, noise: np.ndarray, seconds: float, zoom: float, x: float, y: float
+) -> None:
+    """`state` holds the fields of a `Motion`, and moves on in place."""
+    size = math.exp(state[0, 2])
+    for axis in range(4):
+        pose, velocity, variance = state[0, axis], state[1, axis], state[2, axis]
+        covariance, velocity_variance = state[3, axis], state[4, axis]
+        unit, kept = size if axis < 2 else 1.0, math.exp(-seconds * noise[2, axis])
+        jitter, push = (
+            (unit * noise[0, axis]) ** 2 * seconds,
+            (unit * noise[1, axis]) ** 2 * seconds,
+        )
+        pose += velocity * seconds
+        if axis < 2:  # the size is left to its own velocity: few targets grow as the scenery does
+            pose = pose * zoom + (y if axis else x)
+        later = covariance + seconds * (velocity_variance + push / 2)
+        state[0, axis], state[1, axis] = pose, velocity * kept
+        state[2, axis] = variance + seconds * (covariance + later) + jitter + 1e-12
+        state[3, axis], state[4, axis] = later * kept, velocity_variance * kept**2 + push

@@ -10,7 +10,6 @@ import numpy as np
 
 from dualjit.imaging.colours import LEVELS
 from dualjit.jit import kernel, subroutine
-from dualjit.tracking.candidates import CELL
 
 LIGHT_SPREAD = 5.0  # in colour bins: the difference that halves a similarity
 CHROMA_SPREAD = 2.2
@@ -25,9 +24,9 @@ _BODY = 0.15  # the shape prior of a cell that is worth comparing
 _SIMILARITY, _WEIGHT = 3, 4
 
 
-def cell_colours(codes: np.ndarray) -> np.ndarray:
+def cell_colours(codes: np.ndarray, samples: int) -> np.ndarray:
     """The mean colour of each cell of a window, (3, rows, columns), in units of the spreads."""
-    colours = np.zeros((3, len(codes) // CELL, codes.shape[1] // CELL), np.float32)
+    colours = np.empty((3, len(codes) // samples, codes.shape[1] // samples), np.float32)
     _average(codes, LEVELS.bit_length() - 1, LIGHT_SPREAD, CHROMA_SPREAD, colours)
     return colours
 

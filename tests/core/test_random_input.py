@@ -161,5 +161,5 @@ def test_a_new_tracker_on_other_threads_can_take_over_at_every_boundary(case):
 def test_a_detection_does_not_get_an_id_that_a_keyframe_has_ended():
     image, box = np.zeros((60, 60, 3), np.uint8), (20, 10, 32, 42)
     image[10:42, 20:32] = 200
-    results = run([image] * 8, {0: [Keyframe(1, None, "end")]}, dict.fromkeys(range(8), [box]))
+    results = run([image] * 8, {0: [Keyframe(1, None, "end")]}, {n: [box] for n in range(8)})
     assert results[-1].ids.tolist() == [2]

@@ -12,9 +12,10 @@ from dualjit import boxes
 from dualjit.imaging.colours import BINS, COORDINATES
 from dualjit.imaging.flow import STILL, Camera
 from dualjit.tracking import network, portrait, svm
-from dualjit.tracking.candidates import CELL, Lattice, Layout, correlate
+from dualjit.tracking.candidates import Lattice, Layout, correlate
 from dualjit.tracking.smoothing import smooth
 
+CELL = 3
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
 
@@ -127,7 +128,7 @@ def test_cell_colours_are_the_mean_levels(rng):
     codes = rng.integers(BINS, size=CELL * rng.integers(1, 5, 2), dtype=np.uint16)
     cells = COORDINATES[codes].reshape(len(codes) // CELL, CELL, -1, CELL, 3).mean(axis=(1, 3))
     spreads = portrait.LIGHT_SPREAD, portrait.CHROMA_SPREAD, portrait.CHROMA_SPREAD
-    found = np.moveaxis(portrait.cell_colours(codes), 0, 2)
+    found = np.moveaxis(portrait.cell_colours(codes, CELL), 0, 2)
     np.testing.assert_allclose(found, cells / spreads, rtol=1e-5)
 
 
