@@ -54,7 +54,7 @@ def keyframes(bench: Bench) -> str:
 def ablation(bench: Bench) -> str:
     """Without each addition."""
     plan = dict.fromkeys(bench.among(data.WITH_BOXES), bench.few_variants)
-    plan |= dict.fromkeys(bench.among([data.WITH_BOXES[0], data.STATIC, data.DOGS]), ("as is",))
+    plan |= dict.fromkeys(bench.among([data.WITH_BOXES[0], *data.WITH_MASKS]), ("as is",))
     choices = {"nothing": {}} | {name: {name: False} for name in ADDITIONS}
     runs = bench.run(
         {
@@ -92,7 +92,7 @@ def agreement(bench: Bench) -> str:
     head = ["agree %", "energy not above the first %", "both %", "mean iterations", "most"]
     return paragraphs(
         table(["sequence", "segments", *head], rows),
-        "Over every variant. A segment agrees if all its groups do before the iteration cap.",
+        "Over every variant. A segment agrees if all its boxes do before the iteration cap.",
     )
 
 

@@ -31,7 +31,10 @@ def search(
     stage: Stage, target: Target, last_box: np.ndarray, detection: np.ndarray | None
 ) -> Sighting:
     """Place `target`, whose motion has been predicted, and correct that motion."""
-    predicted, lattice = target.motion, lattice_for(target.motion, target.shape.layout, stage.samples)
+    predicted, lattice = (
+        target.motion,
+        lattice_for(target.motion, target.shape.layout, stage.samples),
+    )
     view = stage.view(target, lattice)
     look = view.look_for(target, stage.config)
     evidence, features = look.evidence, look.features(stage.config)

@@ -38,11 +38,22 @@ class Trust(NamedTuple):
     colour_support: float  # in the support for the best one
     portrait_support: float
     par: float  # the resemblance to the portrait that adds no support
+    memory: float  # the portrait's, in seconds
+    stranger: float  # the probability of any colour on something that nobody tracks
 
 
-FIXED_CAMERA = Trust(1.0, 0.5, 0.2, 0.95, 0.25, 0.55)
-MOVING_CAMERA = Trust(0.6, 2.0, 1.1, 0.7, 1.0, 0.81)
+FIXED_CAMERA = Trust(1.0, 0.5, 0.2, 0.95, 0.25, 0.55, 1.2, 0.0)
+MOVING_CAMERA = Trust(0.6, 2.0, 1.1, 0.7, 1.0, 0.83, 3.0, 4e-4)
 SMALL = 160  # pixels of height, below which a fixed camera's background is the better judge
+
+
+def trust_for(target: Target, frame: Frame, config: Config) -> Trust:
+    trust = FIXED_CAMERA if frame.camera == STILL else MOVING_CAMERA
+    if not (config.portrait and target.walker):  # other objects deform too much for a portrait
+        return trust._replace(colours=1.0, portrait=0.0, colour_support=1.0, portrait_support=0.0)
+    if frame.camera == STILL and target.clear_height < SMALL:
+        return trust._replace(colour_support=1.0, portrait_support=0.0)
+    return trust
 
 
 @dataclass
@@ -64,15 +75,17 @@ class View:
 
     def look_for(self, target: Target, config: Config, scales: int = len(SCALES)) -> "Look":
         """Compare the candidates of the first `scales` with what is known of `target`."""
-        samples = self.lattice.samples
-        evidence = weigh(self.patch, self.around, target.colours.table, samples)
+        trust, samples, around = (
+            trust_for(target, self.frame, config),
+            self.lattice.samples,
+            self.around,
+        )
+        if stranger := trust.stranger * min(target.unseen_seconds, 1.0):
+            # A missing target must look itself, and not merely unlike the background.
+            around = around._replace(behind=around.behind + np.float32(stranger))
+        evidence = weigh(self.patch, around, target.colours.table, samples)
         colours, visible = cell_colours(self.patch.codes, samples), 1 - evidence.cells[..., HIDDEN]
         compared = target.portrait.compare(colours, visible, target.shape.mean, SCALES[:scales])
-        trust = FIXED_CAMERA if self.frame.camera == STILL else MOVING_CAMERA
-        if not (config.portrait and target.walker):  # other objects deform too much for one
-            trust = Trust(1.0, 0.0, trust.svm, 1.0, 0.0, 0.0)
-        elif self.frame.camera == STILL and target.clear_height < SMALL:
-            trust = trust._replace(colour_support=1.0, portrait_support=0.0)
         return Look(self, target.shape, trust, evidence, colours, visible, compared[0], compared[1])
 
 
@@ -114,5 +127,8 @@ class Look:
 
     def portray(self, target: Target, box: np.ndarray, seconds: float) -> None:
         """Let the target's portrait learn from `box`, as if it had been seen for `seconds`."""
+        if not self.trust.portrait:
+            return
         extent = self.view.grid.locate(target.shape.extent(box)) / self.view.lattice.samples
-        target.portrait.learn(self.colours, self.visible, target.shape.mean, extent, seconds)
+        weight = min(seconds / self.trust.memory, 0.5)
+        target.portrait.learn(self.colours, self.visible, target.shape.mean, extent, weight)

@@ -30,8 +30,10 @@ def temporal_edges(mosaic: Mosaic, later: Mosaic) -> np.ndarray:
     }
     samples = sum(math.prod(mosaic.tiles[tile].grid.shape) for tile, _ in links)
     pairs = np.empty((samples + 1, 3), np.int32)
-    ends = [(m.panes.layout, m.panes.places, m.index) for m in (mosaic, later)]
-    count = _arrivals(np.array(sorted(links), np.int64).reshape(-1, 2), *ends, mosaic.flow, pairs)
+    here, there = [(m.panes.layout, m.panes.places, m.index) for m in (mosaic, later)]
+    count = _arrivals(
+        np.array(sorted(links), np.int64).reshape(-1, 2), here, there, mosaic.flow, pairs
+    )
     return _distinct(pairs[:count], mosaic.superpixels[:, AREA] / np.float32(3))
 
 

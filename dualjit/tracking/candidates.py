@@ -35,7 +35,7 @@ class Lattice(NamedTuple):
     layout: Layout
     reach_y: int
     reach_x: int
-    samples: int = 2  # along a cell's side, at which colours are read
+    samples: int  # along a cell's side, at which colours are read
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -15,8 +15,7 @@ LIGHT_SPREAD = 5.0  # in colour bins: the difference that halves a similarity
 CHROMA_SPREAD = 2.2
 FIRST_SIMILARITY = 0.6  # what a cell is expected to reach before it has been compared
 CHANCE = 0.62  # the resemblance that something else reaches
-MEMORY_SECONDS = 1.2
-FIRST_WEIGHT = 0.4  # of the first view, where a full memory weighs 1
+FIRST_WEIGHT = 0.5  # of the first view, where a full memory weighs 1
 KNOWN = 0.02  # the weight from which a cell counts in full
 _BODY = 0.15  # the shape prior of a cell that is worth comparing
 
@@ -54,10 +53,9 @@ class Portrait:
         visible: np.ndarray,
         shape: np.ndarray,
         extent: np.ndarray,
-        seconds: float,
+        weight: float,
     ) -> None:
         """Mix in the visible cells of `extent`, a box in units of the window's cells."""
-        weight = min(seconds / MEMORY_SECONDS, 0.5)
         if self.cells.shape[1:] != shape.shape:
             self.cells = np.zeros((5, *shape.shape), np.float32)
             self.cells[_SIMILARITY], weight = FIRST_SIMILARITY, FIRST_WEIGHT

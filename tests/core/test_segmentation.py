@@ -24,7 +24,9 @@ from dualjit.segmentation.crf import pane_labels
 from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
 from dualjit.segmentation.masks import to_masks
 from dualjit.segmentation.mosaic import FLOW, LAB, build_mosaic
+from dualjit.segmentation.pieces import build_piece
 from dualjit.segmentation.tiles import Guest, Tile, plan_tiles
+from dualjit.workers import workers_for
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 SHAPE = (24, 32)
@@ -116,6 +118,7 @@ COLOURS = np.random.default_rng(0).uniform(1e-5, 1e-3, (BINS, BANDS)).astype(np.
 def two_tiles(rng):
     """A mosaic of one target in two frames, and each tile's superpixels."""
     first, second = random_frame(rng), random_frame(rng)
+    second.number = 1
     tiles = [
         Tile(frame, following, STILL, grid, [Guest(0, tuple(grid.box), tuple(grid.box), COLOURS)])
         for frame, following in ((first, second), (second, None))
@@ -183,7 +186,10 @@ def test_temporal_edges_need_a_third_of_the_pixels(rng):
         if place := sample_at(later.grid, point):
             arrivals[superpixel, later_index[place]] += 1
     expected = [pair for pair, n in arrivals.items() if 3 * n >= (index == pair[0]).sum()]
-    assert sorted(map(tuple, temporal_edges(mosaic))) == sorted(expected)
+    assert sorted(map(tuple, temporal_edges(mosaic, mosaic))) == sorted(expected)
+    before = workers_for(1).submit(build_piece, [tile], Background.unknown(SHAPE), None)
+    across = build_piece([later], Background.unknown(SHAPE), before).edges[-1]
+    assert sorted(map(tuple, across.pairs)) == sorted(expected)
 
 
 @settings(max_examples=25)
@@ -198,7 +204,7 @@ def test_confidences_are_shares_and_terms_their_means(rng):
     for pane in panes:
         samples, own = samples_of(mosaic, pane), values_of(mosaic, pane, confidence)
         np.testing.assert_allclose(own, values_of(mosaic, pane, values) / totals[samples], 1e-4)
-        nodes, mine = mosaic.index[samples], terms.panes == pane
+        nodes, mine = mosaic.index[samples], terms.of_panes(np.array(panes)) == pane
         means = {n: own[nodes == n].sum() / (mosaic.index == n).sum() for n in np.unique(nodes)}
         found = dict(zip(terms.nodes[mine].tolist(), terms.confidence[mine], strict=True))
         assert found == pytest.approx(means, rel=1e-4)
@@ -209,12 +215,12 @@ def test_confidences_are_shares_and_terms_their_means(rng):
 def test_targets_that_touch_one_superpixel_have_different_labels(rng):
     mosaic = crowd(rng)
     terms = pool(mosaic, shares(mosaic, likelihoods(mosaic)))
-    pairs = list(zip(pane_labels(mosaic)[terms.panes], terms.nodes, strict=True))
+    pairs = list(zip(terms.of_panes(pane_labels([mosaic])[0]), terms.nodes, strict=True))
     assert len(set(pairs)) == len(pairs)
 
 
 def random_owners(rng, mosaic):
-    labels, owners = pane_labels(mosaic), np.zeros(len(mosaic.index), np.int32)
+    labels, owners = pane_labels([mosaic])[0], np.zeros(len(mosaic.index), np.int32)
     for pane, label in enumerate(labels):
         samples = samples_of(mosaic, pane)
         owners[samples[rng.random(samples.shape) < 0.7]] = label
@@ -262,7 +268,7 @@ def equation_5(colours, flows):
     frame = random_frame(np.random.default_rng(0))
     mosaic = build_mosaic([Tile(frame, None, STILL, frame.grid, [])], Background.unknown(SHAPE))
     mosaic.superpixels[:2, LAB], mosaic.superpixels[:2, FLOW] = colours, flows
-    return similarity(mosaic, np.array([[0, 1]], np.int32))[0]
+    return similarity(mosaic, mosaic, np.array([[0, 1]], np.int32))[0]
 
 
 @given(rngs)

@@ -31,7 +31,7 @@ def test_correlate_is_a_dot_product_at_every_position(rng):
 
 
 def random_example(rng):
-    lattice = Lattice(np.array([10.0, 10, 30, 40]), Layout(2, 2), 1, 2)
+    lattice = Lattice(np.array([10.0, 10, 30, 40]), Layout(2, 2), 1, 2, CELL)
     shape = np.add(lattice.layout.template_shape, lattice.shape[1:]) - 1
     features = rng.random((*shape, 2), np.float32) * np.float32(10 ** rng.uniform(-1, 0.7))
     return svm.Example(lattice, features, *rng.integers(lattice.shape[1:]))
@@ -158,7 +158,7 @@ def test_a_portrait_learns_nothing_from_hidden_cells():
     )
     colours = np.zeros((3, 2, 2), np.float32)
     learned.learn(colours, shape, shape, extent, 1)
-    learned.learn(colours + 9, np.array([[1, 0], [1, 0]], np.float32), shape, extent, 1)
+    learned.learn(colours + 9, np.array([[1, 0], [1, 0]], np.float32), shape, extent, 0.5)
     assert (learned.cells[:3, :, 0] > 4).all()
     np.testing.assert_allclose(learned.cells[:3, :, 1], 0, atol=1e-3)
 
