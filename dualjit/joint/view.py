@@ -49,7 +49,8 @@ SMALL = 160  # pixels of height, below which a fixed camera's background is the 
 
 def trust_for(target: Target, frame: Frame, config: Config) -> Trust:
     trust = FIXED_CAMERA if frame.camera == STILL else MOVING_CAMERA
-    if not (config.portrait and target.walker):  # other objects deform too much for a portrait
+    # Other objects deform too much for a portrait, and a detector is a better witness than one.
+    if not (config.portrait and target.walker) or target.detected:
         return trust._replace(colours=1.0, portrait=0.0, colour_support=1.0, portrait_support=0.0)
     if frame.camera == STILL and target.clear_height < SMALL:
         return trust._replace(colour_support=1.0, portrait_support=0.0)

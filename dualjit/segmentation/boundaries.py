@@ -36,7 +36,7 @@ def _vote(
         label, width = np.int32(labels[pane]), np.uint64(columns)
         for x in range(columns + 4):
             counts[x] = 0
-        for row in range(-4, rows):
+        for row in range(-4, rows if rows else -4):  # a window can be thinner than a sample
             at = np.uint64(first + min(max(row + 2, 0), rows - 1) * stride)
             for x in range(width):
                 counts[x + np.uint64(2)] += np.float32(owners[at + x] == label)
