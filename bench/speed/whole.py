@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench import data, peers
@@ -10,7 +11,7 @@ from bench.speed.processes import Bench, command, python
 from bench.speed.targets import Figure, figures
 from dualjit import Keyframe
 from dualjit.io.keyframes import by_frame, entries_of, read_keyframes, write_keyframes
-from dualjit.io.results import MASKS, TRACKS
+from dualjit.io.results import MASKS, TRACKS, RunInfo
 from dualjit.io.sources import open_source
 
 _SAMPLES, _SAMPLE_FRAMES = 8, 4
@@ -25,6 +26,14 @@ _SHORT = (data.CROSSING, data.STADTMITTE)
 _MEGABYTES = {data.PETS: 500, data.STATIC: 1000}
 _LOOPS = 10
 _API = "import dualjit, sys\nfor _ in dualjit.track(sys.argv[1], stop=int(sys.argv[2])): pass"
+_TWICE = """import sys
+from dualjit.io.batch import use_one_library_thread
+from dualjit.io.job import Job
+from dualjit.io.run import run
+use_one_library_thread()
+for _ in range(2):
+    run(Job(sys.argv[1], stop=int(sys.argv[2])), sys.argv[3], existing="overwrite")
+"""
 
 
 def csrt(bench: Bench) -> str:
@@ -32,7 +41,7 @@ def csrt(bench: Bench) -> str:
     rows = []
     for name, target in _TIMES_CSRT.items():
         run = bench.sequence(name)
-        ours = run.fps_once_started if name in _SHORT else run.fps
+        ours = _warm_fps(bench, name) if name in _SHORT else run.fps
         samples = 1 if bench.frames else _SAMPLES
         theirs = peers.csrt_rate(name, bench.scratch / "csrt", samples, _SAMPLE_FRAMES)
         rows.append(
@@ -45,7 +54,8 @@ def csrt(bench: Bench) -> str:
     return paragraphs(
         figures(rows),
         "Ours is the whole process with a warm cache and masks written; on the two short TUD clips "
-        "the imports are left out. CSRT's rate is that of decoding and one tracker per target, on "
+        "it is a second run in one process, which leaves start-up out. "
+        "CSRT's rate is that of decoding and one tracker per target, on "
         f"{samples} evenly spread runs of {_SAMPLE_FRAMES} frames that start from true boxes, with "
         "no start-up counted. Both may use every core.",
     )
@@ -74,7 +84,12 @@ def ways(bench: Bench) -> str:
         Figure("Python API / command", api / plain.fps, "x", f"{api:.1f} fps", 1),
         Figure("two threads / one", two.fps / one.fps, "x", threads, 1.7),
     ]
-    return paragraphs(figures(rows), f"Whole processes on {data.PETS}. The API writes no files.")
+    ceiling = _side_by_side(bench, plain.frames) / one.fps
+    return paragraphs(
+        figures(rows),
+        f"Whole processes on {data.PETS}. The API writes no files. Two one-thread processes side "
+        f"by side, which share nothing, reach {ceiling:.2f}x the rate of one on this machine.",
+    )
 
 
 def startup(bench: Bench) -> str:
@@ -134,6 +149,24 @@ def kernels(_: Bench) -> str:
             )
             lines += [run.stdout.rstrip(), f"{script.name} FAILED" if run.returncode else ""]
     return "\n".join(["```text", *lines, "```"])
+
+
+def _warm_fps(bench: Bench, name: str) -> float:
+    folder = bench.scratch / f"twice {name}"
+    python("-c", _TWICE, data.folder(name), bench.sequence(name).frames, folder)
+    return RunInfo.load(folder).timings["fps"]
+
+
+def _side_by_side(bench: Bench, frames: int) -> float:
+    """The rate of two processes together, each on one thread."""
+
+    def track(copy: int) -> float:
+        options = "--frames", f"1:{frames}", "--threads", 1, "--quiet"
+        folder = bench.scratch / f"side {copy}"
+        return frames / command("track", data.folder(data.PETS), *options, "-o", folder).seconds
+
+    with ThreadPoolExecutor(2) as pool:
+        return sum(pool.map(track, range(2)))
 
 
 def _looped(name: str, length: int, folder: Path) -> tuple[object, ...]:
