@@ -12,6 +12,7 @@ from dualjit.imaging.grid import Grid
 FLOW_PIXELS = 160_000  # flow is computed on images of at most this size
 _SMALLEST_SIDE = 32  # DIS needs room for its patches
 _STILL_FLOW = 4e-4  # of the image's size: what noise causes
+_STILL_PIXELS = 0.12  # and the least that it causes, however small the image
 _PROBES = 24  # per side: the places at which the camera's motion is read
 _LEAST_PROBES = 40  # in all
 
@@ -61,7 +62,7 @@ def fit_camera(flow: np.ndarray, shape: tuple[int, int], targets: Iterable[np.nd
     stride_y, stride_x = max(grid.rows // _PROBES, 1), max(grid.columns // _PROBES, 1)
     probes = np.s_[stride_y // 2 : grid.rows : stride_y, stride_x // 2 : grid.columns : stride_x]
     moves = flow[probes].reshape(-1, 2)
-    calm = abs(moves) < _STILL_FLOW * math.sqrt(shape[0] * shape[1])
+    calm = abs(moves) < max(_STILL_FLOW * math.sqrt(shape[0] * shape[1]), _STILL_PIXELS)
     if np.count_nonzero(calm[:, 0] & calm[:, 1]) > len(moves) / 5:
         return STILL
     rows, columns = np.mgrid[probes].reshape(2, -1) + 0.5

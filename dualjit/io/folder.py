@@ -56,7 +56,8 @@ def earlier_run(folder: Path, wanted: RunInfo, existing: Existing) -> RunInfo | 
             f"{folder} already holds {'a' if stored.finished else 'an unfinished'} result. "
             "Continue it with --resume, replace it with --overwrite, or choose another -o"
         )
-    old, new = _facts(stored), _facts(wanted)
+    # A setting that is newer than the stored run cannot have changed.
+    old, new = wanted.settings | _facts(stored), _facts(wanted)
     changed = [name for name in new if old.get(name) != new[name]]
     refused = [name for name in changed if name not in _CHANGEABLE]
     if refused or (changed and existing == "continue"):

@@ -234,3 +234,12 @@ def test_checkpoints_keep_their_types_and_their_budget(tmp_path):
     assert checkpoints.load(1000, "other") is None
     assert sum(path.stat().st_size for path in checkpoints.folder.iterdir()) <= 60_000
     assert np.diff([0, *checkpoints.frames()]).max() <= 2500 / len(checkpoints.frames())
+
+
+def test_a_run_from_before_a_setting_existed_resumes(sequence, tmp_path, contents, unbroken):
+    stopped(Job(sequence), tmp_path, 2)
+    info = dualjit.load(tmp_path).info
+    del info.settings["portrait"]
+    info.save(tmp_path)
+    assert resume(Job(sequence), tmp_path).finished
+    assert contents(tmp_path) == unbroken
