@@ -14,9 +14,9 @@ from dualjit.tracking.features import Features
 from dualjit.tracking.network import Layer
 from dualjit.tracking.svm import Example
 
-PERSON_MARGINS = (-0.07, -0.04, 0.07, 0.015)  # by which a person's box exceeds the mask
-PERSON_PULL = 0.3
-FREE_PULL = 0.7
+# For each side of a box: how far it follows the mask's, and by how much it exceeds that.
+PERSON_FIT = ((0.2, 0.0), (0.45, -0.02), (0.2, 0.0), (0.85, 0.0))  # arms swing, but feet are exact
+FREE_FIT = ((0.7, 0.0),) * 4
 
 
 @dataclass(eq=False)
@@ -59,13 +59,11 @@ class Sighting:
             (columns.start, rows.start, columns.stop, rows.stop),
             (box[2] - box[0], box[3] - box[1]) * 2,
         )
-        margins, pull = (
-            (PERSON_MARGINS, PERSON_PULL) if self.shape.upright else ((0,) * 4, FREE_PULL)
-        )
+        fit = PERSON_FIT if self.shape.upright else FREE_FIT
         return np.array(
             [
                 edge + pull * side * min(max((own - edge) / side + margin, -0.25), 0.25)
-                for edge, own, side, margin in zip(box, extent, sides, margins, strict=True)
+                for edge, own, side, (pull, margin) in zip(box, extent, sides, fit, strict=True)
             ]
         )
 
