@@ -54,7 +54,7 @@ def keyframes(bench: Bench) -> str:
 def ablation(bench: Bench) -> str:
     """Without each addition."""
     plan = dict.fromkeys(bench.among(data.WITH_BOXES), bench.few_variants)
-    plan |= dict.fromkeys(bench.among([data.WITH_BOXES[0], *data.WITH_MASKS]), ("as is",))
+    plan |= dict.fromkeys(bench.among([data.WITH_BOXES[0], data.STATIC, data.DOGS]), ("as is",))
     choices = {"nothing": {}} | {name: {name: False} for name in ADDITIONS}
     runs = bench.run(
         {

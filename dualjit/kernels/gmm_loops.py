@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dualjit.jit import kernel
+from dualjit.jit import kernel, subroutine
 
 _BLOCK = 512  # colours handled at a time, so that their densities stay in the cache
 _LOG_TINY = np.float32(-60)  # below this, exp gives 0: denormals are slow, here and for callers
@@ -64,7 +64,7 @@ def factorise(
     return total > 0
 
 
-@kernel
+@subroutine
 def _exp(x: np.float32) -> np.float32:
     """exp(x) for x < 88, to five digits. Unlike np.exp, it vectorises."""
     power = x * _LOG2_E
@@ -76,7 +76,7 @@ def _exp(x: np.float32) -> np.float32:
     return value if x > _LOG_TINY else np.float32(0)
 
 
-@kernel
+@subroutine
 def _load(colours: np.ndarray, first: int, scratch: np.ndarray) -> int:
     """Copy the block of colours from `first` into one row per channel, and return its length."""
     count = min(_BLOCK, len(colours) - first)
@@ -86,7 +86,7 @@ def _load(colours: np.ndarray, first: int, scratch: np.ndarray) -> int:
     return count
 
 
-@kernel
+@subroutine
 def _log_gaussian(scratch: np.ndarray, count: int, f: np.ndarray, out: np.ndarray) -> None:
     """The block's log densities under the Gaussian whose factors are `f`."""
     x0, y0, z0, yx, zx, zy = f[0], f[1], f[2], f[3], f[4], f[5]
@@ -111,7 +111,7 @@ def evaluate(
                 out[i] = _exp(out[i])
 
 
-@kernel
+@subroutine
 def _mix(scratch: np.ndarray, count: int, factors: np.ndarray, weights: np.ndarray) -> None:
     """Fill in each weighted density and their total, relative to the peak of their logs."""
     peak, total = scratch[3], scratch[4]
@@ -203,7 +203,7 @@ def maximise(
         _raise_variances(covariances[k], min_variance, axes)
 
 
-@kernel
+@subroutine
 def _raise_variances(covariance: np.ndarray, least: float, axes: np.ndarray) -> None:
     """Lift the eigenvalues to `least`, which is the exact M step under that bound.
 

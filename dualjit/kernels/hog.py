@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dualjit.jit import kernel
+from dualjit.jit import kernel, subroutine
 from dualjit.kernels.arguments import as_array, as_count
 
 CLIP = np.float32(0.2)
@@ -38,7 +38,7 @@ def hog(image: ArrayLike, *, cell: int = 8, bins: int = 9) -> np.ndarray:
     return features
 
 
-@kernel
+@subroutine
 def _orientation(dx: np.float32, dy: np.float32) -> np.float32:
     """The unsigned direction of a gradient, in half turns from 0 to 1."""
     t = (abs(dy) - abs(dx)) / (abs(dy) + abs(dx) + np.float32(1e-9))
