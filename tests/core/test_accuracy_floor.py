@@ -15,9 +15,10 @@ pytestmark = pytest.mark.skipif(not DATA, reason="DUALJIT_DATA does not name the
 @pytest.mark.parametrize(
     ("name", "frames", "truth", "floors"),
     [
-        ("PETS09-S2L1", 150, "gt.txt", {"HOTA": 65, "MOTA": 81, "IDF1": 89}),
-        ("TUD-Crossing", 100, "gt.txt", {"HOTA": 75, "MOTA": 94, "IDF1": 95}),
-        ("MOTS20-09", 80, "masks.txt", {"idIoU": 48, "sMOTSA": 32}),
+        ("PETS09-S2L1", 150, "gt.txt", {"HOTA": 67, "MOTA": 82, "IDF1": 90}),
+        ("TUD-Crossing", 100, "gt.txt", {"HOTA": 77, "MOTA": 95, "IDF1": 97}),
+        ("MOTS20-09", 80, "masks.txt", {"idIoU": 50, "sMOTSA": 35}),
+        ("MOTS20-05", 60, "masks.txt", {"idIoU": 35}),
     ],
 )
 def test_first_boxes(name, frames, truth, floors):
