@@ -28,10 +28,6 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A part of a kernel, which Python must not call.
-
-    Kernels call only these. A kernel that is called by another has two compiled copies, which round
-    differently, and the first run after compiling would not use the same one as later runs.
-    """
+    """A part of a kernel. It compiles sooner, but Python must not call it."""
     flags: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True}
     return cast(Function, numba.njit(**flags)(function))
