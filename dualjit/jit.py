@@ -28,6 +28,9 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A part of a kernel. It compiles sooner, but Python must not call it."""
-    flags: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**flags)(function))
+    """A part of a kernel, pasted into each caller. Kernels call only these.
+
+    A callee that is compiled apart has two copies, which round differently. The process that
+    compiled them would run one, and those that load the cache the other.
+    """
+    return cast(Function, numba.njit(inline="always", **_FLAGS)(function))
