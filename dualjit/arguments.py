@@ -18,8 +18,10 @@ GivenDetections = Detections | ArrayLike | None
 _FARTHEST = 10 * MAX_SIDE
 
 
-def checked_image(image: Any, shape: tuple[int, int] | None, what: str) -> np.ndarray:
-    """A copy of an RGB or grey image, as RGB. `shape` is that of the frames so far."""
+def checked_image(
+    image: Any, shape: tuple[int, int] | None, what: str, *, copy: bool
+) -> np.ndarray:
+    """An RGB or grey image, as RGB. `shape` is that of the frames so far."""
     image = np.asarray(image)
     if (
         image.dtype != np.uint8
@@ -36,7 +38,9 @@ def checked_image(image: Any, shape: tuple[int, int] | None, what: str) -> np.nd
         raise InputError(
             f"{what} is {_size(image.shape)}, but must be {_size(shape or ())} like the rest"
         )
-    return np.dstack([image] * 3) if image.ndim == 2 else image.copy()
+    return (
+        np.dstack([image] * 3) if image.ndim == 2 else np.array(image, order="C", copy=copy or None)
+    )
 
 
 def checked_roi(roi: Any) -> np.ndarray:

@@ -3,8 +3,8 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -37,7 +37,7 @@ from dualjit.limits import MAX_TARGETS
 from dualjit.records import Detections, FrameResult, Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
-from dualjit.workers import workers_for
+from dualjit.workers import Task, Workers
 
 PREVIEW_FRAMES = range(0, 300, 13)
 LONG_PREVIEW_FRAMES = range(0, 1200, 25)  # for animals that are counted, as they rest for long
@@ -110,7 +110,7 @@ class Tracker:
         if background is not None:
             self.preview([background])
             self._knows_background = True
-        self._workers = workers_for(threads or os.cpu_count() or 1)
+        self.workers = Workers(threads or os.cpu_count() or 1)
 
     @property
     def frame(self) -> int:
@@ -135,22 +135,28 @@ class Tracker:
             raise InputError("preview must come before the first update")
         state, views = self._state, []
         for image in images:
-            image = checked_image(image, state.shape, "an image of the background")
+            image = checked_image(image, state.shape, "an image of the background", copy=False)
             state.shape = image.shape[:2]
             views.append(working_image(image, halvings_for(state.shape)))
         if views and self.preview_frames and camera_is_fixed(views):
             state.world.background = Background.from_views(views)
 
     def update(
-        self, image: np.ndarray, boxes: GivenBoxes = None, detections: GivenDetections = None
+        self,
+        image: np.ndarray,
+        boxes: GivenBoxes = None,
+        detections: GivenDetections = None,
+        *,
+        copy: bool = True,
     ) -> list[FrameResult]:
         """Take the next RGB uint8 image, and return the results that are ready: usually none.
 
         `boxes` start or correct targets: `{id: (left, top, right, bottom)}`, or `Keyframe`s.
         `detections` are `Detections`, or rows of a box and perhaps a score. An empty list says
-        that a detector saw nothing here, and None that none looked.
+        that a detector saw nothing here, and None that none looked. `copy=False` saves time if
+        you will never change `image`.
         """
-        image = checked_image(image, self._state.shape, f"frame {self.frame}")
+        image = checked_image(image, self._state.shape, f"frame {self.frame}", copy=copy)
         shape = image.shape[:2]
         keyframes = checked_keyframes(boxes, shape, self.frame)
         if keyframes and self._targets_after(keyframes) > MAX_TARGETS:
@@ -198,8 +204,7 @@ class Tracker:
 
     def close(self) -> None:
         """Free the threads."""
-        self._workers.shutdown()
-        self._workers = workers_for(1)
+        self.workers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -226,7 +231,7 @@ class Tracker:
             1 / self.fps,
             self.config,
             scout,
-            self._workers,
+            self.workers,
         )
         for trial, confirmed in scout.renamed.items():
             state.ledger.rename(trial, confirmed)
@@ -251,22 +256,22 @@ class Tracker:
         given += [box for a in arrivals if a.detections is not None for box in a.detections.boxes]
         smallest = geometry.area(np.array(given).reshape(-1, 4)).min(initial=np.inf) ** 0.5
         halvings = state.halvings = min(state.halvings, halvings_for(shape, smallest))
-        submit, flowing = self._workers.submit, []
-        before: Future[Frame] | np.ndarray | None = state.last_grey
+        submit, last_grey, flowing = self.workers.submit, state.last_grey, []
+        before = Task(lambda: last_grey)
         for number, arrival in enumerate(arrivals, state.frame):
             prepared = submit(prepare_frame, number, arrival.image, halvings, self._roi)
             flowing.append(submit(_add_flow, prepared, before, state.detailed_flow))
-            before = prepared
-        return map(Future.result, flowing)
+            before = Task(partial(_smallest_grey, prepared))
+        return map(Task.result, flowing)
 
 
-def _add_flow(
-    prepared: Future[Frame], before: Future[Frame] | np.ndarray | None, detailed: bool
-) -> Frame:
-    """`before` is the frame before, or its smallest grey image, if there is one."""
-    frame = prepared.result()
-    if before is not None:
-        earlier = before.result().pyramid[-1] if isinstance(before, Future) else before
+def _smallest_grey(prepared: Task[Frame]) -> np.ndarray:
+    return prepared.result().pyramid[-1]
+
+
+def _add_flow(prepared: Task[Frame], before: Task[np.ndarray | None], detailed: bool) -> Frame:
+    frame, earlier = prepared.result(), before.result()
+    if earlier is not None:
         greys = earlier, frame.pyramid[-1]
         first, second = greys if detailed else map(halve, greys)
         frame.flow = optical_flow(first, second, frame.shape)

@@ -3,6 +3,7 @@
 A command imports what it needs inside its function, so that `--help` answers at once.
 """
 
+import atexit
 import gc
 import io
 import os
@@ -57,7 +58,8 @@ def main(arguments: list[str] | None = None) -> None:
         os.environ.setdefault(variable, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    gc.set_threshold(50_000)  # or importing Numba and SciPy sets off hundreds of idle collections
+    gc.set_threshold(200_000)  # or importing Numba and SciPy sets off hundreds of idle collections
+    atexit.register(gc.freeze)  # and leaving Python, a search through all that they loaded
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack a file name's letters
             stream.reconfigure(errors="backslashreplace")

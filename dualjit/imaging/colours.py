@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from dualjit.jit import kernel
+from dualjit.jit import kernel, subroutine
 
 LEVELS = 32  # for each channel; a code is (L * LEVELS + a) * LEVELS + b
 BINS = LEVELS**3
@@ -23,6 +23,21 @@ VOLUMES = np.tile(256 / LEVELS * np.outer(_WIDTHS, _WIDTHS).ravel(), LEVELS).ast
 ANY_COLOUR = 1 / 6000
 """The probability of a bin when nothing is known: real scenes use a small part of the space."""
 
+# From linear sRGB to XYZ, over the white of D65.
+_TO_XYZ = (
+    np.array(
+        [
+            [0.412453, 0.357580, 0.180423],
+            [0.212671, 0.715160, 0.072169],
+            [0.019334, 0.119193, 0.950227],
+        ]
+    )
+    / [[0.950456], [1], [1.088754]]
+).astype(np.float32)
+# Powers as polynomials, lowest term first, to a fraction of a level. Unlike pow, they vectorise.
+_POWER_4_5 = np.array([0.0832, 1.045766, -0.129615], np.float32)
+_POWER_4_3 = np.array([-0.029952, 0.623469, 0.514551, -0.108273], np.float32)
+
 
 def pack(image: np.ndarray) -> np.ndarray:
     """Three 8-bit channels as one uint32 per pixel. That is never 0, which means no pixel."""
@@ -30,11 +45,10 @@ def pack(image: np.ndarray) -> np.ndarray:
 
 
 def to_lab(rgb: np.ndarray) -> np.ndarray:
-    """Packed RGB to packed 8-bit Lab."""
-    if not rgb.size:
-        return rgb
-    lab = pack(cv2.cvtColor(channels(rgb), cv2.COLOR_RGB2Lab))
-    return lab if np.count_nonzero(rgb) == rgb.size else lab * (rgb > 0)
+    """Packed RGB to packed 8-bit Lab, on OpenCV's scale."""
+    lab = np.empty(rgb.shape, np.uint32)
+    _to_lab(rgb.ravel(), lab.ravel())
+    return lab
 
 
 def channels(packed: np.ndarray) -> np.ndarray:
@@ -47,6 +61,35 @@ def quantise(lab: np.ndarray, gains: np.ndarray) -> np.ndarray:
     codes = np.empty(len(lab), np.uint16)
     _quantise(lab, gains, _CHROMA_LEVEL, codes)
     return codes
+
+
+@subroutine
+def _linear(level: int) -> np.float32:
+    """Undo the gamma of sRGB."""
+    value = np.float32(np.int32(level) & np.int32(255))
+    base = value * np.float32(1 / 255 / 1.055) + np.float32(0.055 / 1.055)
+    power = base * base * (_POWER_4_5[0] + _POWER_4_5[1] * np.sqrt(base) + _POWER_4_5[2] * base)
+    return power if value > np.float32(10) else value * np.float32(1 / 255 / 12.92)
+
+
+@subroutine
+def _perceived(row: int, r: np.float32, g: np.float32, b: np.float32) -> np.float32:
+    """CIELAB's f of X, Y or Z: a cube root, but straight near black."""
+    t = _TO_XYZ[row, 0] * r + _TO_XYZ[row, 1] * g + _TO_XYZ[row, 2] * b
+    q, c = np.sqrt(np.sqrt(t)), _POWER_4_3
+    root = c[0] + q * (c[1] + q * (c[2] + q * c[3]))
+    return root if t > np.float32(0.008856) else np.float32(7.787) * t + np.float32(16 / 116)
+
+
+@kernel
+def _to_lab(rgb: np.ndarray, lab: np.ndarray) -> None:
+    for i in range(len(rgb)):
+        r, g, b = _linear(rgb[i]), _linear(rgb[i] >> 8), _linear(rgb[i] >> 16)
+        x, y, z = _perceived(0, r, g, b), _perceived(1, r, g, b), _perceived(2, r, g, b)
+        light = np.int32(np.float32(2.55 * 116) * y - np.float32(2.55 * 16 - 0.5))
+        red = np.int32(np.float32(500) * (x - y) + np.float32(128.5))
+        yellow = np.int32(np.float32(200) * (y - z) + np.float32(128.5))
+        lab[i] = light | red << 8 | yellow << 16 | 255 << 24 if rgb[i] else 0
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from dualjit.imaging.colours import channels, pack, to_lab
 from dualjit.imaging.flow import FLOW_PIXELS, STILL, Camera
-from dualjit.imaging.grid import Grid, resample
+from dualjit.imaging.grid import Grid, interpolate, resample
 
 WORKING_PIXELS = 1_000_000  # larger frames are halved, unless that would blur a target away
 SMALLEST_TARGET = 24  # working pixels across
@@ -57,13 +57,7 @@ class Frame:
         """The window's lightness, read from the level at which it does not alias."""
         step = min(window.dx, window.dy) / self.grid.dx
         image = self.pyramid[min(max(int(math.log2(step) + 0.3), 0), len(self.pyramid) - 1)]
-        return cv2.warpAffine(
-            image,
-            window.affine(Grid.of_image(image, self.shape)),
-            window.shape[::-1],
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
+        return interpolate(image, Grid.of_image(image, self.shape), window)
 
 
 def halvings_for(shape: tuple[int, int], target_size: float = np.inf) -> int:

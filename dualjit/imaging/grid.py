@@ -69,11 +69,6 @@ class Grid(NamedTuple):
             self.dy / other.dy,
         )
 
-    def affine(self, other: "Grid") -> np.ndarray:
-        """The matrix with which `cv2.warpAffine` reads an image on `other` at our samples."""
-        x, y, step_x, step_y = self.inside(other)
-        return np.array([[step_x, 0, x - 0.5], [0, step_y, y - 0.5]])
-
 
 def _span(low: float, high: float, step: float, count: int) -> slice:
     return slice(min(max(round(low / step), 0), count), min(max(round(high / step), 0), count))
@@ -84,6 +79,39 @@ def resample(image: np.ndarray, source: Grid, window: Grid) -> np.ndarray:
     samples = np.zeros(window[4:], image.dtype)
     _gather(image, *window.inside(source), samples)
     return samples
+
+
+def interpolate(image: np.ndarray, source: Grid, window: Grid) -> np.ndarray:
+    """The same for a uint8 image, but bilinear, and held at the border."""
+    samples = np.empty(window[4:], np.uint8)
+    _blend(image, *window.inside(source), np.empty((2, window.columns), np.uint32), samples)
+    return samples
+
+
+@kernel
+def _blend(
+    image: np.ndarray,
+    x: float,
+    y: float,
+    step_x: float,
+    step_y: float,
+    sources: np.ndarray,
+    samples: np.ndarray,
+) -> None:
+    """Positions are in 256ths of a pixel."""
+    height, width = image.shape
+    for column in range(samples.shape[1]):
+        position = min(max(int(256 * (x + column * step_x - 0.5)), 0), 256 * (width - 1))
+        sources[0, column], sources[1, column] = position, (position + 255) >> 8
+    for row in range(len(samples)):
+        position = min(max(int(256 * (y + row * step_y - 0.5)), 0), 256 * (height - 1))
+        upper, lower, down = image[position >> 8], image[(position + 255) >> 8], position & 255
+        for column in range(samples.shape[1]):
+            left, right = np.uint32(sources[0, column] >> 8), sources[1, column]
+            first = upper[left] * (256 - down) + lower[left] * down
+            second = upper[right] * (256 - down) + lower[right] * down
+            across = sources[0, column] & 255
+            samples[row, column] = (first * (256 - across) + second * across + 2**15) >> 16
 
 
 @kernel

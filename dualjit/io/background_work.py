@@ -1,4 +1,4 @@
-"""Decoding ahead of the tracker and writing behind it, each on a thread with a bounded queue."""
+"""Reading a live source and writing results. Both may block, so each has a thread of its own."""
 
 import queue
 import threading

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ import numpy as np
 
 from dualjit.io import rle
 from dualjit.io.atomic import replacing
-from dualjit.io.feeding import decoded_ahead, frames_that_fit, preview_indices, show_preview
+from dualjit.io.feeding import depth_ahead, frames_that_fit, preview_indices, show_preview
 from dualjit.io.frames import Frame, Source
 from dualjit.io.inputs import Inputs
 from dualjit.io.job import Progress
@@ -155,6 +155,7 @@ def _track_back(inputs: Inputs, firsts: Keyframes) -> Iterator[tuple[int, list[R
                     [r._replace(mask=r.mask and rle.encode(r.mask, source.shape)) for r in rows],
                 )
 
+    reads = repeat(_in_reverse(source, order).__next__, len(order))
     with (
         Tracker(
             job.config.model_copy(update={"count": None}),
@@ -163,11 +164,13 @@ def _track_back(inputs: Inputs, firsts: Keyframes) -> Iterator[tuple[int, list[R
             roi=inputs.roi,
             background=inputs.background,
         ) as tracker,
-        closing(decoded_ahead(inputs, _in_reverse(source, order))) as frames,
+        closing(
+            tracker.workers.ahead(reads, depth_ahead(tracker, source), one_by_one=True)
+        ) as frames,
     ):
         show_preview(tracker, source, preview_indices(tracker, order))
         for frame in frames:
-            yield from stored(tracker.update(frame.image, firsts.get(frame.number)))
+            yield from stored(tracker.update(frame.image, firsts.get(frame.number), copy=False))
             tracker.take_reports()
             if tracker.at_boundary and inputs.hooks.should_stop():
                 raise StoppedError

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from dualjit.errors import InputError
 from dualjit.io.background_work import ahead
 from dualjit.io.frames import Frame, Source, core_count
 from dualjit.io.inputs import Inputs
+from dualjit.io.job import Job
 from dualjit.records import FrameResult, Keyframe
 from dualjit.tracker import Tracker
 
 _BUFFER_BYTES = 96 * 2**20
+_SEGMENTS_AHEAD = 3
 
 
 class Step(NamedTuple):
@@ -35,8 +38,8 @@ def new_tracker(inputs: Inputs) -> Tracker:
     )
 
 
-def is_threaded(inputs: Inputs) -> bool:
-    return (inputs.job.threads or core_count()) > 1
+def is_threaded(job: Job) -> bool:
+    return (job.threads or core_count()) > 1
 
 
 def frames_that_fit(source: Source) -> int:
@@ -52,21 +55,33 @@ def preview_indices(tracker: Tracker, frames: range) -> list[int]:
 def show_preview(tracker: Tracker, source: Source, indices: Sequence[int]) -> int:
     """Show the tracker those frames that can be read, and say how many they were."""
     images: dict[int, np.ndarray] = {}
-    with suppress(InputError):  # the run reports a bad frame when it gets there
-        for index in sorted(indices):
-            images[index] = source.read(index)
+    # The run reports a bad frame when it gets there.
+    with suppress(InputError), closing(_decoded(tracker, source, sorted(indices))) as frames:
+        for frame in frames:
+            images[frame.number] = frame.image
     if images:
         tracker.preview([images[index] for index in indices if index in images])
     return len(images)
 
 
-def decoded_ahead(inputs: Inputs, frames: Iterable[Frame]) -> Generator[Frame, None, None]:
-    # A segment is solved in one go, and the next one should be decoded meanwhile.
-    depth = min(inputs.job.config.segment_frames + 2, frames_that_fit(inputs.source))
-    if inputs.live:
-        yield from ahead(frames, depth, inputs.hooks.should_stop)
-    else:
-        yield from ahead(frames, depth) if is_threaded(inputs) else frames
+def _decoded(
+    tracker: Tracker, source: Source, indices: Iterable[int]
+) -> Generator[Frame, None, None]:
+    calls = (partial(source.frame, index) for index in indices)
+    return tracker.workers.ahead(calls, depth_ahead(tracker, source), one_by_one=source.sequential)
+
+
+def depth_ahead(tracker: Tracker, source: Source) -> int:
+    """A segment is solved in one go, and the next ones should be decoded meanwhile."""
+    return min(_SEGMENTS_AHEAD * tracker.config.segment_frames, frames_that_fit(source))
+
+
+def _coming(tracker: Tracker, inputs: Inputs) -> Generator[Frame, None, None]:
+    source = inputs.source
+    if not inputs.live:
+        return _decoded(tracker, source, range(source.length or 0)[tracker.frame : inputs.stop])
+    depth = min(tracker.config.segment_frames + 2, frames_that_fit(source))
+    return ahead(source.frames(tracker.frame, inputs.stop), depth, inputs.hooks.should_stop)
 
 
 def steps(
@@ -77,7 +92,7 @@ def steps(
     At a frame that cannot be read, the results before it still come, and then the error.
     """
     damage = None
-    with closing(decoded_ahead(inputs, inputs.source.frames(tracker.frame, inputs.stop))) as frames:
+    with closing(_coming(tracker, inputs)) as frames:
         while True:
             try:
                 frame = next(frames, None)
@@ -89,6 +104,7 @@ def steps(
                 frame.image,
                 (keyframes_at or inputs.keyframes.get)(frame.number),
                 None if inputs.detections is None else inputs.detections.at(frame.number),
+                copy=False,
             )
             yield _step(tracker, inputs, frame, results)
     yield _step(tracker, inputs, None, tracker.flush())

@@ -30,6 +30,7 @@ class Source(ABC):
     shape: tuple[int, int]  # height, width
     length: int | None = None  # None for a camera or a stream, which can be read only once
     stated_fps: float | None = None
+    sequential: bool = True  # a frame is decoded from those before it
     deep: bool = False  # its files have more than 8 bits, and are scaled by `levels`
     notices: tuple[str, ...] = ()  # oddities that the user should hear of
 
@@ -62,10 +63,13 @@ class Source(ABC):
         low, high = float(min(ends, default=0)), float(max(ends, default=0))
         return low, high if high > low else low + 1
 
+    def frame(self, index: int) -> Frame:
+        return Frame(index, self.timestamp(index), self.read(index))
+
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
         """The frames from `start` to before `stop`, or to the end."""
         for index in range(self.length or 0)[start:stop]:
-            yield Frame(index, self.timestamp(index), self.read(index))
+            yield self.frame(index)
 
     def close(self) -> None:  # noqa: B027
         """Let go of any open file or device."""

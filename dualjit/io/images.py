@@ -75,6 +75,8 @@ def read_image(path: Path) -> np.ndarray:
 class ImageFolder(Source):
     """Images in natural order. Where they are numbered one by one, a gap is a missing frame."""
 
+    sequential = False
+
     def __init__(self, paths: list[Path]) -> None:
         self._folder = paths[0].parent
         self.location, self.name = str(self._folder), self._folder.name

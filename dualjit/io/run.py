@@ -55,7 +55,7 @@ def run(
         raise InputError("--resume and --video need a file: a live source cannot be read again")
     with (
         open_source(job.source, job.fps, threads=job.threads) as source,
-        announced_compiling(hooks.tell),
+        announced_compiling(hooks.tell, spare_core=is_threaded(job)),
     ):
         inputs = Inputs(job, source, hooks)
         with new_tracker(inputs) as tracker, locked(folder):
@@ -192,7 +192,7 @@ class _Run:
         times: dict[int, float] = {}  # a live source does not remember them
         last_saved = tracker.frame
         stream = steps(tracker, inputs, self._earlier.keyframes_at if self._earlier else None)
-        with Behind(is_threaded(inputs)) as behind, closing(stream):
+        with Behind(is_threaded(inputs.job)) as behind, closing(stream):
             for frame, results in stream:
                 if frame and inputs.live:
                     times[frame.number] = frame.time

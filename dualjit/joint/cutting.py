@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +14,7 @@ from dualjit.joint.sighting import Sighting
 from dualjit.joint.target import Target, World
 from dualjit.segmentation.pieces import Piece, build_piece
 from dualjit.segmentation.tiles import Guest, plan_tiles
+from dualjit.workers import Task, Workers
 
 MARGIN = 0.15  # around the likely candidates, in units of the target's size
 LIKELY = 0.15  # candidates whose cost is within this of the best widen the window
@@ -24,11 +24,11 @@ PIECE_SHARE = 0.4  # of the frames that are left, so that little remains to do a
 @dataclass
 class Cutter:
     world: World
-    workers: Executor
+    workers: Workers
     frames_left: int
     numbers: dict[Target, int] = field(default_factory=dict)  # of the guests
     _waiting: list[tuple[Frame, Camera, Sequence[Sighting]]] = field(default_factory=list)
-    _pieces: list[Future[Piece]] = field(default_factory=list)
+    _pieces: list[Task[Piece]] = field(default_factory=list)
 
     def add(self, frame: Frame, camera: Camera, sightings: Sequence[Sighting]) -> None:
         """`camera` is the motion since the background last learned."""
@@ -36,7 +36,7 @@ class Cutter:
             self._cut(following=frame)
         self._waiting.append((frame, camera, sightings))
 
-    def finish(self) -> list[Future[Piece]]:
+    def finish(self) -> list[Task[Piece]]:
         self._cut(following=None)
         return self._pieces
 
@@ -56,10 +56,8 @@ class Cutter:
             )
 
     def _is_shown(self, sighting: Sighting) -> bool:
-        target, keyframe = sighting.target, sighting.keyframe
-        hidden = keyframe is not None and keyframe.state == "hidden"
-        real = target.confirmed or target in self.world.targets
-        return real and sighting.belief >= LOST and not hidden
+        hidden = sighting.keyframe is not None and sighting.keyframe.state == "hidden"
+        return self.world.counts(sighting.target) and sighting.belief >= LOST and not hidden
 
     def _guests(self, sightings: Sequence[Sighting]) -> dict[int, list[Guest]]:
         """How segmentation sees the sightings, by frame."""

@@ -61,7 +61,7 @@ def surroundings(grid: Grid, patch: Patch, neighbours: Iterable[Neighbour]) -> S
             in_front,
             layers,
         )
-    return Surroundings(*layers)
+    return Surroundings(layers[0], layers[1], layers[2], layers[3])
 
 
 def weigh(patch: Patch, around: Surroundings, colours: np.ndarray, samples: int) -> Evidence:

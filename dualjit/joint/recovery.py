@@ -72,7 +72,7 @@ def recover(stage: Stage, target: Target) -> None:
     if (
         visibility * support > needed
         and support > SUPPORT
-        and (look.resemblance(row, column) > RESEMBLANCE or not look.trust.portrait)
+        and look.resemblance(row, column) > RESEMBLANCE
         and not (boxes.iou(box, in_sight) > TAKEN).any()
     ):
         fresh = Motion.start(box, target.walker)

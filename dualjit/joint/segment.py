@@ -1,7 +1,6 @@
 """One segment from start to end: forward pass, tiles, dual decomposition, masks, learning."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +18,7 @@ from dualjit.joint.target import World
 from dualjit.records import Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.tracking.motion import pose_of
+from dualjit.workers import Workers, results
 
 FOLLOW = 0.1  # the share of the solver's correction that the motion model takes on
 LOOK_FRAMES = 5  # the background learns from every fifth frame
@@ -31,7 +31,7 @@ def solve_segment(
     seconds: float,
     config: Config,
     scout: Scout,
-    workers: Executor,
+    workers: Workers,
 ) -> tuple[list[Frame], list[list[Sighting]], SegmentReport]:
     """Each frame's sightings. `seconds` is the time between frames; `world` moves on."""
     forward = ForwardPass(world, config, seconds, scout)
@@ -47,7 +47,7 @@ def solve_segment(
         cutter.add(frame, forward.camera, () if config.mode == "track" else sightings[-1])
     pieces, courses = cutter.finish(), list(forward.courses.values())
 
-    kept = {course.target for course in courses if course.target.confirmed} | set(world.targets)
+    kept = {course.target for course in courses if world.counts(course.target)}
     occupied = [
         np.array([s.box for s in present if s.belief > LOST and s.target in kept]).reshape(-1, 4)
         for present in sightings
@@ -60,7 +60,7 @@ def solve_segment(
         report = UNSOLVED
     else:
         guests = [forward.courses[target] for target in cutter.numbers]
-        report = solve(guests, [piece.result() for piece in pieces], config)
+        report = solve(guests, results(pieces), config, workers)
         for present in sightings:
             impose_drawings(present)
 
@@ -91,8 +91,8 @@ def _learn_background(
     config: Config,
     occupied: Sequence[np.ndarray],
 ) -> Background:
-    """The background after these frames. The old one stays as it is for those who read it."""
-    background = Background(background.pixels.copy(), replace(background.colours))
+    """The background after these frames."""
+    background = background.copy()
     camera, elapsed = STILL, 0.0
     for frame, found in zip(frames, occupied, strict=True):
         camera, elapsed = camera.then(frame.camera), elapsed + seconds

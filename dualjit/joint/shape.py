@@ -55,11 +55,7 @@ class Shape:
     def extent(self, box: np.ndarray) -> np.ndarray:
         """The region that the prior spans when the target has `box`."""
         left, top, right, bottom = box.tolist()
-        across, down = (
-            PAD * (right - left) / self.layout.columns,
-            PAD * (bottom - top) / self.layout.rows,
-        )
-        return np.array([left - across, top - down, right + across, bottom + down])
+        return box + self.margins * ((right - left, bottom - top) * 2)
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -123,7 +119,9 @@ class Shape:
         """What scores a candidate on the channels of `evidence.Evidence.cells`, at each scale."""
         fringe = FRINGE * np.minimum(4 * self.mean, 1) / self.mean.sum()
         return at_each_scale(
-            np.dstack([self.weights, fringe, -UNSEEN * self.weights.sum(axis=2)]),
+            np.dstack([self.weights, fringe, -UNSEEN * self.weights.sum(axis=2)]).astype(
+                np.float32
+            ),
             EVIDENT_HEIGHT if self.upright else 1.0,
         )
 

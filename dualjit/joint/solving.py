@@ -17,6 +17,7 @@ from dualjit.segmentation.confidence import shares
 from dualjit.segmentation.crf import build_crf, pane_labels
 from dualjit.segmentation.masks import edited, to_mask, to_masks
 from dualjit.segmentation.pieces import Piece
+from dualjit.workers import Workers, results
 
 LEAST_MASK = 0.04  # of the box: a smaller mask is more often noise than a glimpse
 UNSOLVED = SegmentReport(0, True, 0.0, 0.0, ())
@@ -29,7 +30,9 @@ def track_alone(courses: Collection[Course]) -> None:
         _follow(courses, network.along(network.solve(np.zeros_like(network.node_costs))))
 
 
-def solve(courses: Sequence[Course], pieces: Sequence[Piece], config: Config) -> SegmentReport:
+def solve(
+    courses: Sequence[Course], pieces: Sequence[Piece], config: Config, workers: Workers
+) -> SegmentReport:
     """Set the sightings' boxes and masks. A guest's number is its place among the `courses`."""
     if not pieces:
         return UNSOLVED
@@ -47,8 +50,10 @@ def solve(courses: Sequence[Course], pieces: Sequence[Piece], config: Config) ->
         problem = pose(courses, pieces, guests, labels, crf, config)
         path, owners, report = minimise(problem, config.agreement, config.max_iterations)
         _follow(courses, problem.network.along(path))
-    for piece, own_guests, own_labels in zip(pieces, guests, labels, strict=True):
-        _draw_masks(piece, own_guests, own_labels, owners[piece.nodes], config)
+    results(
+        workers.submit(_draw_masks, piece, own_guests, own_labels, owners[piece.nodes], config)
+        for piece, own_guests, own_labels in zip(pieces, guests, labels, strict=True)
+    )
     return report
 
 

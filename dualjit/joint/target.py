@@ -60,6 +60,10 @@ class World:
     next_id: int = 1
     underway: bool = False  # past the first frame
 
+    def counts(self, target: Target) -> bool:
+        """Whether `target` is real, or may yet prove so: it is not one that failed its trial."""
+        return target.confirmed or target in self.targets
+
     @property
     def upright(self) -> bool:
         """Whether this is a scene of standing people."""

@@ -45,13 +45,16 @@ class Trust(NamedTuple):
 FIXED_CAMERA = Trust(1.0, 0.5, 0.2, 0.95, 0.25, 0.55, 1.2, 0.0)
 MOVING_CAMERA = Trust(0.6, 2.0, 1.1, 0.7, 1.0, 0.83, 3.0, 4e-4)
 SMALL = 160  # pixels of height, below which a fixed camera's background is the better judge
+TINY = 100  # and below which it is the only one
 
 
 def trust_for(target: Target, frame: Frame, config: Config) -> Trust:
     trust = FIXED_CAMERA if frame.camera == STILL else MOVING_CAMERA
     # Other objects deform too much for a portrait, and a detector is a better witness than one.
     if not (config.portrait and target.walker) or target.detected:
-        return trust._replace(colours=1.0, portrait=0.0, colour_support=1.0, portrait_support=0.0)
+        return trust._replace(portrait=0.0)
+    if frame.camera == STILL and target.clear_height < TINY:
+        return trust._replace(portrait=0.0)
     if frame.camera == STILL and target.clear_height < SMALL:
         return trust._replace(colour_support=1.0, portrait_support=0.0)
     return trust
@@ -85,38 +88,56 @@ class View:
             # A missing target must look itself, and not merely unlike the background.
             around = around._replace(behind=around.behind + np.float32(stranger))
         evidence = weigh(self.patch, around, target.colours.table, samples)
-        colours, visible = cell_colours(self.patch.codes, samples), 1 - evidence.cells[..., HIDDEN]
-        compared = target.portrait.compare(colours, visible, target.shape.mean, SCALES[:scales])
-        return Look(self, target.shape, trust, evidence, colours, visible, compared[0], compared[1])
+        visible, portrayal = 1 - evidence.cells[..., HIDDEN], None
+        if trust.portrait:
+            colours = cell_colours(self.patch.codes, samples)
+            compared = target.portrait.compare(colours, visible, target.shape.mean, SCALES[:scales])
+            portrayal = _Portrayal(colours, compared[0], compared[1])
+        return Look(self, target.shape, scales, trust, evidence, visible, portrayal)
+
+
+class _Portrayal(NamedTuple):
+    colours: np.ndarray  # of each cell
+    reached: np.ndarray  # of each candidate, by Portrait.compare
+    expected: np.ndarray
+
+    def at(self, row: int, column: int) -> tuple[float, float]:
+        return self.reached.item(0, row, column), self.expected.item(0, row, column)
 
 
 @dataclass
 class Look:
     view: View
     shape: Shape
+    scales: int
     trust: Trust
     evidence: Evidence
-    colours: np.ndarray  # of each cell
     visible: np.ndarray  # of each cell
-    reached: np.ndarray  # of each candidate, by Portrait.compare
-    expected: np.ndarray
+    portrayal: _Portrayal | None  # where the portrait counts
 
     def pixel_scores(self) -> np.ndarray:
         """How well each candidate fits the target's colours and its portrait."""
-        by_colour = correlate(self.evidence.cells, self.shape.templates[: len(self.reached)])
-        by_portrait = self.reached - CHANCE * self.expected
-        return self.trust.colours * by_colour + self.trust.portrait * by_portrait
+        scores = correlate(self.evidence.cells, self.shape.templates[: self.scales])
+        if self.portrayal is None:
+            return scores
+        by_portrait = self.portrayal.reached - CHANCE * self.portrayal.expected
+        return self.trust.colours * scores + self.trust.portrait * by_portrait
 
     def at(self, row: int, column: int) -> tuple[float, float]:
         """The visible share of one candidate, and the support: how much that looks like it."""
         visibility, matching = self.evidence.at(self.shape, row, column)
-        reached, expected = self.reached.item(0, row, column), self.expected.item(0, row, column)
-        likeness, trust = (reached - self.trust.par * expected) / (expected + 0.1), self.trust
+        if self.portrayal is None:
+            return visibility, matching
+        (reached, expected), trust = self.portrayal.at(row, column), self.trust
+        likeness = (reached - trust.par * expected) / (expected + 0.1)
         return visibility, trust.colour_support * matching + trust.portrait_support * likeness
 
     def resemblance(self, row: int, column: int) -> float:
-        """To the portrait. It is about 1 where the target is."""
-        return self.reached.item(0, row, column) / (self.expected.item(0, row, column) + 0.02)
+        """To the portrait. It is about 1 where the target is, or if no portrait counts."""
+        if self.portrayal is None:
+            return 1.0
+        reached, expected = self.portrayal.at(row, column)
+        return reached / (expected + 0.02)
 
     def features(self, config: Config) -> Features:
         """For the SVM."""
@@ -128,8 +149,10 @@ class Look:
 
     def portray(self, target: Target, box: np.ndarray, seconds: float) -> None:
         """Let the target's portrait learn from `box`, as if it had been seen for `seconds`."""
-        if not self.trust.portrait:
+        if self.portrayal is None:
             return
         extent = self.view.grid.locate(target.shape.extent(box)) / self.view.lattice.samples
         weight = min(seconds / self.trust.memory, 0.5)
-        target.portrait.learn(self.colours, self.visible, target.shape.mean, extent, weight)
+        target.portrait.learn(
+            self.portrayal.colours, self.visible, target.shape.mean, extent, weight
+        )

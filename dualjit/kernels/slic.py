@@ -58,7 +58,7 @@ def _slic(
     labels: np.ndarray,
 ) -> int:
     """Cluster; then make each connected part a superpixel, or join it to a neighbour if small."""
-    start, count = 0, len(labels) * 0  # not a literal, for which Numba would compile _merge twice
+    start = count = 0
     for image in range(len(shapes)):
         height, width = shapes[image, 0], shapes[image, 1]
         size = height * width
@@ -149,7 +149,10 @@ def _update(
     lab: np.ndarray, width: int, first: int, stride: int, clusters: np.ndarray, centres: np.ndarray
 ) -> None:
     """Move each centre to the mean of its pixels in the chosen rows."""
-    sums = np.zeros((len(centres), 6), np.int64)
+    sums = np.empty((len(centres), 6), np.int64)
+    for index in range(len(sums)):
+        for feature in range(6):
+            sums[index, feature] = 0
     for y in range(first, len(lab) // width, stride):
         for x in range(width):
             pixel = np.uint64(y * width + x)

@@ -67,6 +67,10 @@ class Background:
         _ = self.colours.table
         return Background(self.pixels, replace(self.colours))
 
+    def copy(self) -> "Background":
+        """To learn with, while others still read this one."""
+        return Background(self.pixels.copy(), replace(self.colours))
+
     def gain(self, frame: Frame, camera: Camera) -> float:
         """How much lighter `frame` is than the background, by exposure or by the weather.
 

@@ -113,8 +113,11 @@ def prefer_plain(views: np.ndarray, median: np.ndarray, surroundings: np.ndarray
 @kernel
 def summarise(views: np.ndarray, median: np.ndarray, models: np.ndarray) -> None:
     count, rows, width = views.shape
+    sums = np.empty((3, width), np.float32)
+    matches, light, chroma = sums[0], sums[1], sums[2]
     for row in range(rows):
-        matches, light, chroma = np.zeros((3, width), np.float32)
+        for x in range(width):
+            matches[x] = light[x] = chroma[x] = 0
         middle = median[row]
         for view in range(count):
             line = views[view, row]

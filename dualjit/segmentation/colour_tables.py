@@ -9,6 +9,7 @@ from dualjit.jit import kernel, subroutine
 from dualjit.kernels.gmm import Gmm
 
 _REACH = 4.5  # deviations, beyond which a Gaussian adds less than the floor
+_PEAK = (2 * math.pi) ** -1.5
 
 
 def tabulate(gmm: Gmm, weights: np.ndarray, floors: np.ndarray) -> np.ndarray:
@@ -37,7 +38,7 @@ def _tabulate(
             flat[np.uint64(start + i)] = flat[i]
     for k in range(len(means)):
         f = factors[k]
-        peak = (2 * math.pi) ** -1.5 / (f[0, 0] * f[1, 1] * f[2, 2])
+        peak = _PEAK / (f[0, 0] * f[1, 1] * f[2, 2])
         for light in range(*_within(means[k, 0], f[0, 0], 0.0, levels)):
             x = (light - means[k, 0]) / f[0, 0]
             middle_a = means[k, 1] + f[1, 0] * x
@@ -55,5 +56,5 @@ def _tabulate(
 @subroutine
 def _within(middle: float, deviation: float, used: float, levels: int) -> tuple[int, int]:
     """The range of levels in reach, when other axes have `used` so much of its square."""
-    reach = deviation * math.sqrt(max(_REACH**2 - used, 0.0))
+    reach = deviation * math.sqrt(max(_REACH * _REACH - used, 0.0))
     return max(math.ceil(middle - reach), 0), min(math.floor(middle + reach) + 1, levels)

@@ -8,6 +8,7 @@ from dualjit.jit import kernel
 from dualjit.segmentation.mosaic import AREA, Mosaic
 
 _STILL = np.float32(0.3)  # samples per frame: slower flow has no direction
+STRIDE = 2  # flow is followed from one sample in each square of this side
 
 
 def spatial_edges(mosaic: Mosaic) -> np.ndarray:
@@ -34,7 +35,7 @@ def temporal_edges(mosaic: Mosaic, later: Mosaic) -> np.ndarray:
     count = _arrivals(
         np.array(sorted(links), np.int64).reshape(-1, 2), here, there, mosaic.flow, pairs
     )
-    return _distinct(pairs[:count], mosaic.superpixels[:, AREA] / np.float32(3))
+    return _distinct(pairs[:count], mosaic.superpixels[:, AREA] / np.float32(3 * STRIDE**2))
 
 
 def similarity(mosaic: Mosaic, other: Mosaic, edges: np.ndarray) -> np.ndarray:
@@ -106,8 +107,8 @@ def _arrivals(
         left, top, dx, dy = places[tile]
         later_left, later_top, across, down = later_places[later]
         left, top = left - later_left, top - later_top
-        for row in range(rows):
-            for column in range(columns):
+        for row in range(0, rows, STRIDE):
+            for column in range(0, columns, STRIDE):
                 sample = np.uint64(first + row * columns + column)
                 x = (left + (column + 0.5) * dx + flow[sample, 0]) / across
                 y = (top + (row + 0.5) * dy + flow[sample, 1]) / down

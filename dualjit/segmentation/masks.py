@@ -107,7 +107,8 @@ def _enlarge(
         first, stride, rows, columns, _ = layout[pane]
         left, top, right, bottom = spans[pane]
         width, loaded = right - left, -2
-        votes, stretched = np.zeros(columns + 3, np.float32), np.empty((2, width), np.float32)
+        votes, stretched = np.empty(columns + 3, np.float32), np.empty((2, width), np.float32)
+        votes[0] = votes[columns + 1] = votes[columns + 2] = 0
         step = np.float32(1 / places[pane, 2])
         origin = np.float32((left + 0.5 - places[pane, 0]) * step + 0.5)
         x0, y0, x1, y1 = width, bottom - top, 0, 0

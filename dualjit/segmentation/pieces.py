@@ -1,7 +1,6 @@
 """A few frames' part of the CRF, which a worker can prepare while later frames are searched."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from dualjit.segmentation.confidence import Terms, likelihoods, pool, shares
 from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
 from dualjit.segmentation.mosaic import Mosaic, build_mosaic
 from dualjit.segmentation.tiles import Tile
+from dualjit.workers import Task
 
 
 class Edges(NamedTuple):
@@ -31,9 +31,7 @@ class Piece(NamedTuple):
         return slice(self.first_node, self.first_node + len(self.mosaic.superpixels))
 
 
-def build_piece(
-    tiles: Sequence[Tile], background: Background, before: Future[Piece] | None
-) -> Piece:
+def build_piece(tiles: Sequence[Tile], background: Background, before: Task[Piece] | None) -> Piece:
     mosaic = build_mosaic(tiles, background)
     colours = likelihoods(mosaic)
     terms = pool(mosaic, shares(mosaic, colours))

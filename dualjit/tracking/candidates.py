@@ -94,18 +94,17 @@ def _offsets(reach_y: int, reach_x: int) -> np.ndarray:
 def at_each_scale(template: np.ndarray, height: float = 1.0) -> np.ndarray:
     """Stretch `template` (rows, columns, channels) to each scale, with its values kept."""
     rows, columns, _ = template.shape
-    stretched = [
-        _stretch(columns, s) @ np.tensordot(_stretch(rows, height * s), template, 1) for s in SCALES
-    ]
-    return np.array(stretched, np.float32)
+    taller = _stretches(rows, height) @ template.reshape(rows, -1)
+    return _stretches(columns, 1.0)[:, None] @ taller.reshape(-1, *template.shape)
 
 
 @cache
-def _stretch(cells: int, factor: float) -> np.ndarray:
-    """The share of each cell that each of the stretched cells covers."""
+def _stretches(cells: int, factor: float) -> np.ndarray:
+    """For each scale, the share of each cell that each of the stretched cells covers."""
     edges = np.arange(cells + 1) - cells / 2
-    low = np.maximum(edges[:-1, None], edges[:-1] * factor)
-    return np.maximum(np.minimum(edges[1:, None], edges[1:] * factor) - low, 0)
+    stretched = factor * np.multiply.outer(SCALES, edges)[:, None]
+    low = np.maximum(edges[:-1, None], stretched[..., :-1])
+    return np.maximum(np.minimum(edges[1:, None], stretched[..., 1:]) - low, 0).astype(np.float32)
 
 
 def correlate(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
@@ -127,15 +126,20 @@ def _correlate(cells: np.ndarray, templates: np.ndarray, depth: int, scores: np.
             source, packed = cells[row, column * depth :], strip[row * length :]
             for i in range(length):
                 packed[i] = source[i]
-        for row in range(scores.shape[1]):
-            under = strip[row * length :]
-            # Three sizes at a time read the strip once; the last one stands in for any missing.
+        # Three rows by three sizes at a time save loads. The last stands in for any missing.
+        for row in range(0, scores.shape[1], 3):
+            middle, low = min(row + 1, scores.shape[1] - 1), min(row + 2, scores.shape[1] - 1)
+            u, v, w = strip[row * length :], strip[middle * length :], strip[low * length :]
             for size in range(0, sizes, 3):
                 second, third = min(size + 1, sizes - 1), min(size + 2, sizes - 1)
-                a = b = c = np.float32(0)
+                au = av = aw = bu = bv = bw = cu = cv = cw = np.float32(0)
                 for i in range(height * length):
-                    a += flat[size, i] * under[i]
-                    b += flat[second, i] * under[i]
-                    c += flat[third, i] * under[i]
-                scores[size, row, column], scores[second, row, column] = a, b
-                scores[third, row, column] = c
+                    a, b, c = flat[size, i], flat[second, i], flat[third, i]
+                    x, y, z = u[i], v[i], w[i]
+                    au, av, aw = au + a * x, av + a * y, aw + a * z
+                    bu, bv, bw = bu + b * x, bv + b * y, bw + b * z
+                    cu, cv, cw = cu + c * x, cv + c * y, cw + c * z
+                sums = au, av, aw, bu, bv, bw, cu, cv, cw
+                for k in range(9):
+                    at = min(size + k // 3, third), min(row + k % 3, low), column
+                    scores[at] = sums[k]

@@ -55,12 +55,11 @@ def shortlist(
     lattice: Lattice, choice: Choice, box: np.ndarray, colours: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cheapest candidates' boxes, costs and histograms. The chosen comes first, at `box`."""
-    kept, costs = np.empty((SHORTLIST, 3), np.int64), np.full(SHORTLIST, np.inf, np.float32)
-    _cheapest(choice.costs, choice.row, choice.column, kept, costs)
+    kept, costs = np.zeros(SHORTLIST, np.int64), np.full(SHORTLIST, np.inf, np.float32)
+    _, rows, columns = choice.costs.shape
+    _cheapest(choice.costs.ravel(), choice.row * columns + choice.column, kept, costs)
     candidates, corners = np.empty((SHORTLIST, 4)), np.empty((SHORTLIST, 4), np.int64)
-    _lay_out(
-        kept, box, SCALES, lattice.layout.rows, lattice.layout.columns, PAD, candidates, corners
-    )
+    _lay_out(kept, rows, columns, box, SCALES, lattice.layout[::-1], PAD, candidates, corners)
     return candidates, costs, box_histograms(colours, corners)
 
 
@@ -81,7 +80,8 @@ def _choose(
     row, column, least = 0, 0, np.inf
     for y in range(rows):
         for x in range(columns):
-            squared = stiffness[0] * (x - columns // 2) ** 2 + stiffness[1] * (y - rows // 2) ** 2
+            dx, dy = x - columns // 2, y - rows // 2
+            squared = stiffness[0] * dx * dx + stiffness[1] * dy * dy
             moved[y, x] = (tails + 2) / 2 * math.log(1 + squared / tails)
             if nats * costs[0, y, x] + moved[y, x] < least:
                 row, column, least = y, x, nats * costs[0, y, x] + moved[y, x]
@@ -89,70 +89,64 @@ def _choose(
                 prior = moved[y, x] + (scale > 0) * min(stiffness[2] / 2, 2.0)
                 blended[scale, y, x] = costs[scale, y, x] + prior_share / nats * prior
 
-    # The costs one step down, here and one step up each axis. A new scale may also move a little.
-    lines = np.zeros((3, 3))
-    for step in range(3):
-        if 0 < column < columns - 1:
-            lines[0, step] = nats * costs[0, row, column + step - 1]
-        if 0 < row < rows - 1:
-            lines[1, step] = nats * costs[0, row + step - 1, column]
-        lines[2, step] = np.inf
-        for y in range(max(row - 1, 0), min(row + 2, rows)):
-            for x in range(max(column - 1, 0), min(column + 2, columns)):
-                lines[2, step] = min(
-                    lines[2, step], nats * costs[(1, 0, 2)[step], y, x] + moved[y, x]
-                )
     offset[0], offset[1] = column - columns // 2, row - rows // 2
-    softening = (tails + 2) / (
-        tails + stiffness[0] * offset[0] ** 2 + stiffness[1] * offset[1] ** 2
-    )
+    softening = (tails + 2) / tails * math.exp(-2 * moved[row, column] / (tails + 2))
     for axis in range(3):
-        slope = (lines[axis, 2] - lines[axis, 0]) / 2
-        curvature[axis] = max(lines[axis, 0] + lines[axis, 2] - 2 * lines[axis, 1], abs(slope) / 2)
+        # The costs one step down, here and one step up the axis. A new scale may move a little.
+        down = here = up = 0.0
+        if axis == 2:
+            down = here = up = np.inf
+            for y in range(max(row - 1, 0), min(row + 2, rows)):
+                for x in range(max(column - 1, 0), min(column + 2, columns)):
+                    down = min(down, nats * costs[1, y, x] + moved[y, x])
+                    here = min(here, nats * costs[0, y, x] + moved[y, x])
+                    up = min(up, nats * costs[2, y, x] + moved[y, x])
+        elif 0 < row < rows - 1 if axis else 0 < column < columns - 1:
+            down = nats * costs[0, row - axis, column - 1 + axis]
+            here = nats * costs[0, row, column]
+            up = nats * costs[0, row + axis, column + 1 - axis]
+        slope = (up - down) / 2
+        curvature[axis] = max(down + up - 2 * here, abs(slope) / 2)
         pull = stiffness[axis] * (softening if axis < 2 else 1.0)
         offset[axis] -= min(max((slope + pull * offset[axis]) / (curvature[axis] + pull), -1), 1)
     return row * columns + column
 
 
 @kernel
-def _cheapest(
-    costs: np.ndarray, row: int, column: int, kept: np.ndarray, least: np.ndarray
-) -> None:
-    """Insertion sort into `least`, with the scale, row and column of each in `kept`."""
-    _, rows, columns = costs.shape
-    order, flat, chosen = np.zeros(len(least), np.int64), costs.ravel(), row * columns + column
-    order[0], least[0] = chosen, -np.inf
-    for i in range(len(flat)):
+def _cheapest(costs: np.ndarray, chosen: int, kept: np.ndarray, least: np.ndarray) -> None:
+    """Insertion sort into `least`, with the place of each among the flat `costs` in `kept`."""
+    kept[0], least[0] = chosen, -np.inf
+    for i in range(len(costs)):
         place = len(least) - 1
-        if flat[i] < least[place] and i != chosen:
-            while flat[i] < least[place - 1]:
-                order[place], least[place] = order[place - 1], least[place - 1]
+        if costs[i] < least[place] and i != chosen:
+            while costs[i] < least[place - 1]:
+                kept[place], least[place] = kept[place - 1], least[place - 1]
                 place -= 1
-            order[place], least[place] = i, flat[i]
-    least[0] = min(flat[chosen], least[1])
-    for place in range(len(order)):
-        kept[place, 0] = order[place] // (rows * columns)
-        kept[place, 1], kept[place, 2] = order[place] // columns % rows, order[place] % columns
+            kept[place], least[place] = i, costs[i]
+    least[0] = min(costs[chosen], least[1])
 
 
 @kernel
 def _lay_out(
     kept: np.ndarray,
-    box: np.ndarray,
-    scales: tuple[float, ...],
     rows: int,
     columns: int,
+    box: np.ndarray,
+    scales: tuple[float, ...],
+    cells: tuple[int, int],
     pad: int,
     candidates: np.ndarray,
     corners: np.ndarray,
 ) -> None:
     """Each kept candidate as a box, relative to the first, and as cells of the window."""
     for place in range(len(kept)):
+        line, column = divmod(kept[place], columns)
+        scale, row = divmod(line, rows)
         for axis in range(2):
-            cells, length = (columns, rows)[axis], box[axis + 2] - box[axis]
-            shift = (kept[place, 2 - axis] - kept[0, 2 - axis]) * length / cells
-            growth = (scales[kept[place, 0]] - 1) * length / 2
+            corners[place, axis] = pad + (row if axis else column)
+            corners[place, axis + 2] = corners[place, axis] + cells[axis]
+            length = box[axis + 2] - box[axis]
+            shift = (corners[place, axis] - corners[0, axis]) * length / cells[axis]
+            growth = (scales[scale] - 1) * length / 2
             candidates[place, axis] = box[axis] + shift - growth
             candidates[place, axis + 2] = box[axis + 2] + shift + growth
-            corners[place, axis] = kept[place, 2 - axis] + pad
-            corners[place, axis + 2] = corners[place, axis] + cells

@@ -1,6 +1,7 @@
 """Smoothing a track, which also carries it across the frames in which it was not seen."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -37,11 +38,18 @@ def _whittaker(
     values: np.ndarray, weights: np.ndarray, difference: tuple[int, ...], stiffness: float
 ) -> np.ndarray:
     """Least squares with a penalty on a finite `difference` of the result."""
+    bands = _penalty(len(values), difference, stiffness).copy()
+    bands[0] += weights
+    return solveh_banded(bands, weights[:, None] * values, lower=True, check_finite=False)
+
+
+@lru_cache(maxsize=256)
+def _penalty(length: int, difference: tuple[int, ...], stiffness: float) -> np.ndarray:
+    """The lower bands of the penalty's matrix."""
     order = len(difference) - 1
-    penalties = np.full(len(values) - order, stiffness ** (2 * order))
-    bands = np.zeros((order + 1, len(values)))
+    penalties = np.full(length - order, stiffness ** (2 * order))
+    bands = np.zeros((order + 1, length))
     for lag, band in enumerate(bands):
         products = np.multiply(difference[lag:], difference[: order + 1 - lag])
-        band[: len(values) - lag] = np.convolve(penalties, products)
-    bands[0] += weights
-    return solveh_banded(bands, weights[:, None] * values, lower=True)
+        band[: length - lag] = np.convolve(penalties, products)
+    return bands

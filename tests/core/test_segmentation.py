@@ -13,7 +13,7 @@ from dualjit import Mask
 from dualjit.imaging.colours import BINS, COORDINATES, channels, pack, to_lab
 from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import prepare_frame
-from dualjit.imaging.grid import Grid, resample
+from dualjit.imaging.grid import Grid, interpolate, resample
 from dualjit.kernels import slic
 from dualjit.segmentation import mosaic as mosaics
 from dualjit.segmentation.background import Background
@@ -21,12 +21,12 @@ from dualjit.segmentation.boundaries import OWN_SAY, refine
 from dualjit.segmentation.colour_model import BANDS, TargetColours
 from dualjit.segmentation.confidence import likelihoods, pool, shares
 from dualjit.segmentation.crf import pane_labels
-from dualjit.segmentation.graph import similarity, spatial_edges, temporal_edges
+from dualjit.segmentation.graph import STRIDE, similarity, spatial_edges, temporal_edges
 from dualjit.segmentation.masks import to_masks
 from dualjit.segmentation.mosaic import FLOW, LAB, build_mosaic
 from dualjit.segmentation.pieces import build_piece
 from dualjit.segmentation.tiles import Guest, Tile, plan_tiles
-from dualjit.workers import workers_for
+from dualjit.workers import Workers
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 SHAPE = (24, 32)
@@ -56,6 +56,24 @@ def test_resample_reads_the_pixel_under_each_sample(rng):
         if place := sample_at(source, middle(window, *sample)):
             expected[sample] = image[place]
     np.testing.assert_array_equal(resample(image, source, window), expected)
+
+
+@given(rngs)
+def test_interpolate_is_bilinear_and_holds_the_border(rng):
+    source, window = random_grid(rng), random_grid(rng)
+    image = rng.integers(0, 256, size=source.shape, dtype=np.uint8)
+    points = np.array([middle(window, *sample) for sample in np.ndindex(window.shape)])
+    places = (points - (source.left, source.top)) / (source.dx, source.dy) - 0.5
+    expected = map_coordinates(image, places.T[::-1], float, order=1, mode="nearest")
+    np.testing.assert_allclose(interpolate(image, source, window).ravel(), expected, atol=2.5)
+
+
+def test_lab_is_within_a_level_of_the_exact_formula():
+    levels = np.arange(0, 256, 3, dtype=np.uint8)
+    rgb = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(1, -1, 3)
+    exact = cv2.cvtColor(rgb / np.float32(255), cv2.COLOR_RGB2Lab) * (2.55, 1, 1) + (0, 128, 128)
+    assert abs(channels(to_lab(pack(rgb)))[..., :3] - exact).max() < 1
+    assert to_lab(np.zeros(1, np.uint32)).tolist() == [0]
 
 
 def colours_of(background):
@@ -183,11 +201,11 @@ def test_temporal_edges_need_a_third_of_the_pixels(rng):
         point = middle(tile.grid, *sample)
         if place := sample_at(later.frame.flow_grid, point):
             point += later.frame.flow[place]
-        if place := sample_at(later.grid, point):
-            arrivals[superpixel, later_index[place]] += 1
+        if (place := sample_at(later.grid, point)) and not np.mod(sample, STRIDE).any():
+            arrivals[superpixel, later_index[place]] += STRIDE**2
     expected = [pair for pair, n in arrivals.items() if 3 * n >= (index == pair[0]).sum()]
     assert sorted(map(tuple, temporal_edges(mosaic, mosaic))) == sorted(expected)
-    before = workers_for(1).submit(build_piece, [tile], Background.unknown(SHAPE), None)
+    before = Workers(1).submit(build_piece, [tile], Background.unknown(SHAPE), None)
     across = build_piece([later], Background.unknown(SHAPE), before).edges[-1]
     assert sorted(map(tuple, across.pairs)) == sorted(expected)
 
