@@ -22,6 +22,7 @@ RECOGNISABLE = 100  # working pixels of height: smaller targets look too much li
 AT_BORDER = 0.8  # of a box that is inside the image
 LARGEST = 3  # times the image's longer side
 EXIT_SPEED = 0.45  # sizes per second: a slower box may only have drifted to the border
+WATCHED_SECONDS = 1.0  # out of sight for longer, it may have drifted there too
 LEAST_INSIDE = 0.45  # of a box that is leaving the image
 
 
@@ -48,8 +49,9 @@ def note_place(target: Target, box: np.ndarray, frame: Frame, plainly_visible: f
 
 
 def is_recognisable(target: Target, frame: Frame) -> bool:
-    """Whether a wide search would find it, and not something else because it has left."""
-    return not target.at_border and target.clear_height >= RECOGNISABLE * frame.grid.dy
+    """Whether a wide search is its best chance: it is large, has not left, and has no detector."""
+    large = target.clear_height >= RECOGNISABLE * frame.grid.dy
+    return large and not target.at_border and not target.detected
 
 
 def share_inside(box: np.ndarray, shape: tuple[int, int]) -> float:
@@ -63,12 +65,13 @@ def share_inside(box: np.ndarray, shape: tuple[int, int]) -> float:
 def is_leaving(target: Target, frame: Frame) -> bool:
     """It is seen to walk out across the border of a fixed camera's image."""
     box, shape = target.motion.box, frame.shape
-    watched = target.walker and target.unseen_seconds <= 0.3 and frame.camera == STILL
-    if not watched or share_inside(box, shape) > LEAST_INSIDE:
+    watched = target.walker and target.unseen_seconds <= WATCHED_SECONDS and frame.camera == STILL
+    if not watched or (inside := share_inside(box, shape) / LEAST_INSIDE) > 1:
         return False
     outwards = boxes.centre(box) - boxes.centre(boxes.clip(box, shape))
     speed = outwards @ target.motion.velocity[:2] / (np.linalg.norm(outwards) + 1e-9)
-    return bool(speed > EXIT_SPEED * np.sqrt(boxes.area(box)))
+    # The less of it remains, the less speed is asked, or whoever follows would draw it back in.
+    return bool(speed > EXIT_SPEED * inside**2 * np.sqrt(boxes.area(box)))
 
 
 def is_gone(target: Target, frame: Frame) -> bool:

@@ -58,7 +58,7 @@ def recover(stage: Stage, target: Target) -> None:
     if wait or target.unseen_seconds < MISSING_SECONDS or not is_recognisable(target, stage.frame):
         return
     lattice = _lattice(stage, target, turn)
-    if lattice is None or target.detected:  # its detector will find it
+    if lattice is None:
         return
     look = stage.view(target, lattice).look_for(target, stage.config, scales=1)
     scores = look.pixel_scores()[0] - FAR_COST * np.linspace(-1, 1, lattice.shape[2]) ** 2

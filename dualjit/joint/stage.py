@@ -15,7 +15,7 @@ from dualjit.joint.view import View
 from dualjit.tracking.candidates import Lattice
 
 FADING = 0.3  # per second out of sight: how much less surely a target is where its box is
-FOOT_ERROR = 0.04  # in heights
+FOOT_ERROR, SETBACK = 0.04, 0.12  # in heights
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Stage:
     def arrange(self, places: dict[Target, np.ndarray]) -> None:
         """Add targets, and fix the depth order: whoever reaches lower in the image is nearer."""
         places = dict(zip(self.targets, self.places, strict=True)) | places
-        self.targets = sorted(places, key=lambda target: -places[target][3])
+        self.targets = sorted(places, key=lambda target: -_nearness(places[target].tolist()))
         self.places = np.array([places[target] for target in self.targets]).reshape(-1, 4)
 
     def place_of(self, target: Target) -> np.ndarray:
@@ -67,7 +67,12 @@ class Stage:
         return View(self.frame, lattice, window, patch, neighbours, around)
 
 
+def _nearness(box: list[float]) -> float:
+    """The row of the feet. Between near equals the smaller is in front, as it has been seen."""
+    return box[3] - SETBACK * (box[3] - box[1])
+
+
 def _nearer(box: list[float], other: list[float]) -> float:
     """The chance that `box` is in front of `other`, going by their feet."""
     doubt = FOOT_ERROR * (box[3] - box[1] + other[3] - other[1]) / 2
-    return 0.5 + 0.5 * math.tanh((box[3] - other[3]) / doubt)
+    return 0.5 + 0.5 * math.tanh((_nearness(box) - _nearness(other)) / doubt)

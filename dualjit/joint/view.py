@@ -50,10 +50,9 @@ TINY = 100  # and below which it is the only one
 
 def trust_for(target: Target, frame: Frame, config: Config) -> Trust:
     trust = FIXED_CAMERA if frame.camera == STILL else MOVING_CAMERA
+    tiny = frame.camera == STILL and target.clear_height < TINY
     # Other objects deform too much for a portrait, and a detector is a better witness than one.
-    if not (config.portrait and target.walker) or target.detected:
-        return trust._replace(portrait=0.0)
-    if frame.camera == STILL and target.clear_height < TINY:
+    if tiny or target.detected or not (config.portrait and target.walker):
         return trust._replace(portrait=0.0)
     if frame.camera == STILL and target.clear_height < SMALL:
         return trust._replace(colour_support=1.0, portrait_support=0.0)
@@ -74,7 +73,8 @@ class View:
         prior = silhouette(self.grid, box, target.shape) * (self.patch.lab > 0)
         for neighbour in self.neighbours:
             if neighbour.in_front > 0.5:
-                prior *= 1 - silhouette(self.grid, neighbour.box, neighbour.shape)
+                sure = neighbour.presence**3  # a box that has drifted must not hide a first view
+                prior *= 1 - sure * silhouette(self.grid, neighbour.box, neighbour.shape)
         return prior
 
     def look_for(self, target: Target, config: Config, scales: int = len(SCALES)) -> "Look":
