@@ -8,6 +8,7 @@ import numpy as np
 
 from dualjit import boxes
 from dualjit.imaging.colours import channels
+from dualjit.joint.belief import LOST
 from dualjit.joint.evidence import silhouette
 from dualjit.joint.learning import ANCHOR_VIEW, learn_colours
 from dualjit.joint.outline import fit_ellipse
@@ -32,6 +33,7 @@ WIDEST_PERSON = 0.75  # width over height
 OWN_WIDTH = 0.3  # how much a first box, which catches one moment of a stride, says about width
 ENTRY_SPEED = 0.4  # heights per second
 STRAYED = 0.5  # IoU with the prediction, below which a keyframe is a correction
+DOUBTFUL, SAME_PLACE = 0.8, 0.45  # the belief and IoU of a target that must yield to a first box
 BAKED_IN = 0.35  # a first box with less foreground than this is part of the background image
 UNCHANGED_ODDS, CHANGED_ODDS = 0.1, 1.5  # for a first mask, by what the background says
 FREE_PRIOR = 0.55  # an ellipse says less about an outline than a silhouette does
@@ -108,9 +110,9 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     learns = keyframe.state == "visible" and (fresh or drawn or target.colours.gmm is None)
     reach = TRAINING_REACH if learns else LEAST_REACH
     lattice = Lattice(box, target.shape.layout, reach, reach, DETAIL)
-    view, pixels = stage.view(target, lattice), None
     if fresh and target.confirmed:
-        _unsettle_those_behind(stage, target, box)
+        _unsettle_others(stage, target, box)
+    view, pixels = stage.view(target, lattice), None
     if learns:
         in_view = (
             view.exposed(target, box).sum()
@@ -145,12 +147,14 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
     return sighting
 
 
-def _unsettle_those_behind(stage: Stage, target: Target, box: np.ndarray) -> None:
-    """Whoever is now covered by a newcomer may have been following it, so its speed is void."""
-    for depth in range(stage.targets.index(target) + 1, len(stage.targets)):
-        other, place = stage.targets[depth], stage.places[depth]
-        if boxes.intersection(box, place) > 0.7 * boxes.area(place):
+def _unsettle_others(stage: Stage, target: Target, box: np.ndarray) -> None:
+    """Those where a newcomer turns out to be may have been following it."""
+    own = stage.targets.index(target)
+    for depth, (other, place) in enumerate(zip(stage.targets, stage.places, strict=True)):
+        if depth > own and boxes.intersection(box, place) > 0.7 * boxes.area(place):
             other.motion = other.motion.at_rest(other.walker)
+        elif depth < own and other.belief < DOUBTFUL and boxes.iou(box, place) > SAME_PLACE:
+            other.belief = min(other.belief, LOST / 2)
 
 
 def _is_baked_in(view: View, target: Target, box: np.ndarray) -> bool:
