@@ -106,11 +106,11 @@ class Tracker:
         self._waiting: list[_Arrival] = []
         self._reports: list[SegmentReport] = []
         self._notices: list[str] = []
+        self.workers = Workers(threads or os.cpu_count() or 1)
         self._knows_background = False
         if background is not None:
             self.preview([background])
             self._knows_background = True
-        self.workers = Workers(threads or os.cpu_count() or 1)
 
     @property
     def frame(self) -> int:
@@ -139,7 +139,7 @@ class Tracker:
             state.shape = image.shape[:2]
             views.append(working_image(image, halvings_for(state.shape)))
         if views and self.preview_frames and camera_is_fixed(views):
-            state.world.background = Background.from_views(views)
+            state.world.background = Background.from_views(views, self.workers)
 
     def update(
         self,

@@ -1,6 +1,7 @@
 """Checkpoints: a tree of JSON values and arrays in an .npz file, never a pickle."""
 
 import json
+import math
 import re
 import zipfile
 from pathlib import Path
@@ -34,11 +35,15 @@ class Checkpoints:
         return sorted(int(match[1]) for match in matches if match)
 
     def save(self, frame: int, stamp: str, tree: dict[str, Any]) -> None:
-        arrays: dict[str, Any] = {}
-        text = json.dumps([FORMAT, __version__, stamp, _split(tree, arrays)])
+        data = bytearray()
+        text = json.dumps([FORMAT, __version__, stamp, _split(tree, data)])
         self.folder.mkdir(exist_ok=True)
         with replacing(self._path(frame)) as partial:
-            np.savez(partial, tree=np.frombuffer(text.encode(), np.uint8), **arrays)
+            np.savez(
+                partial,
+                tree=np.frombuffer(text.encode(), np.uint8),
+                data=np.frombuffer(data, np.uint8),
+            )
         self._thin()
 
     def load(self, frame: int, stamp: str) -> dict[str, Any] | None:
@@ -46,7 +51,8 @@ class Checkpoints:
         try:
             with self._path(frame).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 *heading, tree = json.loads(arrays["tree"].tobytes())
-                return _join(tree, arrays) if heading == [FORMAT, __version__, stamp] else None
+                ours = heading == [FORMAT, __version__, stamp]
+                return _join(tree, arrays["data"]) if ours else None
         except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile):
             return None
 
@@ -78,30 +84,33 @@ class Checkpoints:
             sizes.pop(place)
 
 
-def _split(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """Move a tree's arrays into `arrays`. Containers are tagged, as JSON would change them."""
+def _split(value: Any, data: bytearray) -> Any:
+    """Move a tree's arrays to the end of `data`, as a hundred members would be slow to write.
+
+    Containers are tagged, as JSON would change them.
+    """
     if isinstance(value, np.ndarray | np.generic):
-        name = f"a{len(arrays)}"
-        arrays[name] = np.asarray(value)
-        return ["array" if isinstance(value, np.ndarray) else "scalar", name]
+        place = len(data), value.dtype.str, value.shape
+        data += np.ascontiguousarray(value).ravel().view(np.uint8).data
+        return ["array" if isinstance(value, np.ndarray) else "scalar", place]
     if isinstance(value, dict):
-        return ["dict", [[key, _split(item, arrays)] for key, item in value.items()]]
+        return ["dict", [[key, _split(item, data)] for key, item in value.items()]]
     if isinstance(value, list | tuple):
         kind = "list" if isinstance(value, list) else "tuple"
-        return [kind, [_split(item, arrays) for item in value]]
+        return [kind, [_split(item, data) for item in value]]
     return value
 
 
-def _join(value: Any, arrays: Any) -> Any:
+def _join(value: Any, data: np.ndarray) -> Any:
     match value:
-        case ["array", name]:
-            return arrays[name]
-        case ["scalar", name]:
-            return arrays[name][()]
+        case ["array", [start, dtype, shape]]:
+            return np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape).copy()
+        case ["scalar", place]:
+            return _join(["array", place], data)[()]
         case ["dict", pairs]:
-            return {key: _join(item, arrays) for key, item in pairs}
+            return {key: _join(item, data) for key, item in pairs}
         case ["list", items]:
-            return [_join(item, arrays) for item in items]
+            return [_join(item, data) for item in items]
         case ["tuple", items]:
-            return tuple(_join(item, arrays) for item in items)
+            return tuple(_join(item, data) for item in items)
     return value

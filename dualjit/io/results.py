@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Self
 
@@ -117,12 +118,12 @@ class ResultWriter:
                 file.seek(sizes[name])
             self._stack = stack.pop_all()
 
-    def write(self, result: FrameResult, time: float) -> None:
-        """Append `result`, whose frame is shown `time` seconds into the source."""
+    def write(self, results: Sequence[FrameResult], times: Sequence[float]) -> None:
+        """Append `results`, whose frames are shown at `times`, in seconds into the source."""
         if MASKS in self._files:
-            self._append(MASKS, _mask_rows(result))
-        self._append(TRACKS, _track_rows(result))
-        self._append(FRAMES, _frame_row(result, time))
+            self._append(MASKS, map(_mask_rows, results))
+        self._append(TRACKS, map(_track_rows, results))
+        self._append(FRAMES, starmap(_frame_row, zip(results, times, strict=True)))
 
     def sizes(self) -> dict[str, int]:
         """Force the files to disk, and give the length of each."""
@@ -139,8 +140,8 @@ class ResultWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _append(self, name: str, text: str) -> None:
-        self._files[name].write(text.encode("ascii"))
+    def _append(self, name: str, rows: Iterable[str]) -> None:
+        self._files[name].write("".join(rows).encode("ascii"))
         self._files[name].flush()
 
 

@@ -212,11 +212,11 @@ class _Run:
         return True
 
     def _write(self, writer: ResultWriter, results: list[FrameResult], times: list[float]) -> None:
-        for result, seconds in zip(results, times, strict=True):
-            result = self._earlier.add_to(result) if self._earlier else result
-            writer.write(result, seconds)
-            self._ids.update(result.ids.tolist())
-            self._written += 1
+        if self._earlier:
+            results = [self._earlier.add_to(result) for result in results]
+        writer.write(results, times)
+        self._ids.update(target for result in results for target in result.ids.tolist())
+        self._written += len(results)
         done = results[-1].frame + 1 - self._inputs.job.start
         self._inputs.hooks.progress(Progress(done, self._inputs.total))
 

@@ -20,7 +20,7 @@ def write_scene(scene: Scene, folder: Path) -> None:
         with ResultWriter(truth) as writer:
             for frame, image in enumerate(scene):
                 Image.fromarray(image).save(images / f"{frame + 1:06d}.jpg", quality=92)
-                writer.write(scene.truth(frame), frame / scene.fps)
+                writer.write([scene.truth(frame)], [frame / scene.fps])
         (truth / FRAMES).unlink()
         (truth / TRACKS).rename(truth / "gt.txt")  # a confidence of 1 is the flag "scored"
         (draft / "init.txt").write_text(

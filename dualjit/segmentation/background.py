@@ -15,6 +15,7 @@ from dualjit.imaging.grid import Grid, resample
 from dualjit.segmentation import background_loops as loops
 from dualjit.segmentation.background_loops import OBSTACLE, TRUST, VOTES
 from dualjit.segmentation.colour_model import SceneColours, thin
+from dualjit.workers import Workers, results
 
 LIGHT_FLOOR = 2.4  # Lab units of noise that even the calmest pixel has
 CHROMA_FLOOR = 1.3
@@ -26,6 +27,7 @@ SETTLE_SECONDS = 2.0  # a new colour replaces even a well-established one after 
 LIMBS = (1.5, 1.15)  # in box sizes: how far a target may reach, so that pixels there do not learn
 BODY, SURROUNDINGS = (0.8, 0.95), (2.5, 1.3)  # in box sizes: where the GMM does not, and does, look
 _SCENE_SAMPLES = 3000
+_STRIP = 32  # rows of one task
 # An obstacle's byte after no vote, a vote against and a vote for it.
 _AFTER_VOTE = (np.outer([1, 0.75, 0.6], range(256)) + np.array([[0], [0], [100]])).astype(np.uint8)
 
@@ -51,15 +53,24 @@ class Background:
         return cls(np.zeros(shape, np.uint64))
 
     @classmethod
-    def from_views(cls, views: Sequence[np.ndarray]) -> "Background":
+    def from_views(cls, views: Sequence[np.ndarray], workers: Workers) -> "Background":
         """The median of packed RGB images, trusted as far as they agree with it."""
-        background = cls.unknown(views[0].shape)
+        background, median = cls.unknown(views[0].shape), np.empty_like(views[0])
         views = views[:: len(views) // 256 + 1]  # the median counts in bytes
-        stack = np.stack([to_lab(view) for view in views])
-        median = np.empty_like(views[0])
-        loops.median_of(channels(stack).reshape(len(views), len(median), -1), median.view(np.uint8))
-        loops.prefer_plain(stack, median, _surroundings(median))
-        loops.summarise(stack, median, channels(background.pixels))
+
+        def find_median(rows: slice) -> np.ndarray:
+            stack = to_lab(np.stack([view[rows] for view in views]))
+            loops.median_of(stack.view(np.uint8), median[rows].view(np.uint8))
+            return stack
+
+        def model(rows: slice, stack: np.ndarray) -> None:
+            loops.prefer_plain(stack, median[rows], surroundings[rows])
+            loops.summarise(stack, median[rows], channels(background.pixels[rows]))
+
+        strips = [slice(top, top + _STRIP) for top in range(0, len(median), _STRIP)]
+        stacks = results(workers.submit(find_median, rows) for rows in strips)
+        surroundings = _surroundings(median)
+        results(workers.submit(model, *pair) for pair in zip(strips, stacks, strict=True))
         return background
 
     def frozen(self) -> "Background":

@@ -88,7 +88,7 @@ def test_the_background_is_the_median_of_its_views(count):
     expected = np.sort(channels(np.array([to_lab(view) for view in views]))[..., :3], axis=0)[
         count // 2
     ]
-    np.testing.assert_array_equal(colours_of(Background.from_views(views)), expected)
+    np.testing.assert_array_equal(colours_of(Background.from_views(views, Workers(1))), expected)
 
 
 @pytest.mark.parametrize("count", [25, 600])
@@ -97,13 +97,14 @@ def test_passers_by_leave_no_ghost_in_the_background(count):
     images = np.array([empty] * count)
     for frame, image in enumerate(images):
         image[5:15, 8 * (frame % 5) :][:, :8] = 20
-    background = Background.from_views([pack(image) for image in images])
+    background = Background.from_views([pack(image) for image in images], Workers(1))
     np.testing.assert_array_equal(colours_of(background), channels(to_lab(pack(empty)))[..., :3])
 
 
 def test_a_pixel_takes_a_new_colour_only_after_it_has_lasted_outside_the_targets():
     before, after = (np.full((*SHAPE, 3), value, np.uint8) for value in (60, 200))
-    background, frame = Background.from_views([pack(before)] * 5), prepare_frame(0, after, 0, None)
+    background = Background.from_views([pack(before)] * 5, Workers(1))
+    frame = prepare_frame(0, after, 0, None)
     old, new = colours_of(background)[0, 0].copy(), channels(to_lab(frame.rgb))[0, 0, :3]
     for expected in [old] * 4 + [new]:
         background.learn_pixels(frame, np.array([[0.0, 0, 8, 8]]), 0.5)

@@ -18,7 +18,7 @@ ROW = "1,1,10,10,20,40,1,-1,-1,-1\n"
 def write(folder, results, **run):
     with ResultWriter(folder) as writer:
         for result in results:
-            writer.write(result, 0)
+            writer.write([result], [0])
     RunInfo(source="scene", fps=25, shape=SCENE.shape, **{"finished": True} | run).save(folder)
     return folder
 

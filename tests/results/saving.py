@@ -35,7 +35,7 @@ def frame_of(frame, masks, names=None, shape=SHAPE):
 def save(folder, results, *, source="gone.mp4", finished=True, masks=True, times=None):
     with ResultWriter(folder, masks=masks) as writer:
         for n, result in enumerate(results):
-            writer.write(result, times[n] if times else result.frame / 25)
+            writer.write([result], [times[n] if times else result.frame / 25])
     shape = results[0].shape if results else SHAPE
     RunInfo(source=str(source), fps=25, shape=shape, finished=finished).save(folder)
     return folder

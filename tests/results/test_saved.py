@@ -60,13 +60,13 @@ def test_access_by_id():
 def test_a_writer_cut_back_to_its_sizes_gives_the_bytes_of_an_unbroken_one(tmp_path):
     whole, broken = save(tmp_path / "whole", RESULTS, times=TIMES), tmp_path / "broken"
     with ResultWriter(broken) as writer:
-        writer.write(RESULTS[0], TIMES[0])
+        writer.write([RESULTS[0]], [TIMES[0]])
         sizes = writer.sizes()
-        writer.write(frame_of(9, {3: block(9, 9)}), 1)
+        writer.write([frame_of(9, {3: block(9, 9)})], [1])
     with ResultWriter(broken, sizes=sizes) as writer:
         assert writer.sizes() == sizes
-        writer.write(RESULTS[1], TIMES[1])
-        writer.write(RESULTS[2], TIMES[2])
+        writer.write([RESULTS[1]], [TIMES[1]])
+        writer.write([RESULTS[2]], [TIMES[2]])
     for name in (TRACKS, MASKS, FRAMES):
         assert (broken / name).read_bytes() == (whole / name).read_bytes()
     with pytest.raises(InputError, match="shorter"):
@@ -93,7 +93,7 @@ def test_a_growing_result_can_be_followed(tmp_path):
     result = dualjit.load(save(tmp_path, [], finished=False))
     with ResultWriter(tmp_path) as writer:
         for count, ids in enumerate([[0, 2**53], [0, 2**53], [0, 7, 2**53]], 1):
-            writer.write(RESULTS[count - 1], 0)
+            writer.write([RESULTS[count - 1]], [0])
             result.refresh()
             assert_same(result, RESULTS[:count])
             assert result.ids == ids
