@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from itertools import count, islice
 from queue import PriorityQueue
@@ -102,4 +103,5 @@ class Workers:
     def _offer(self, task: Task[Any], urgency: int, *_: object) -> None:
         if pool := self._pool:
             self._queue.put((urgency, next(self._numbers), task))
-            pool.submit(lambda: self._queue.get()[2].attempt())
+            with suppress(RuntimeError):  # the pool, or Python, is shutting down
+                pool.submit(lambda: self._queue.get()[2].attempt())

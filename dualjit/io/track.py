@@ -1,10 +1,10 @@
 """`dualjit.track`: results one frame at a time, with no result folder."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ParamSpec
 
 from dualjit.io.backward import BackwardTracks
 from dualjit.io.feeding import new_tracker, preview_indices, show_preview, steps
@@ -13,8 +13,19 @@ from dualjit.io.job import Hooks, Job
 from dualjit.io.sources import Location, open_source
 from dualjit.records import FrameResult
 
+_Options = ParamSpec("_Options")
+_Results = Generator[FrameResult, None, None]
 
-def track(source: Location, **options: Any) -> Generator[FrameResult, None, None]:
+
+def _with_arguments_of(
+    _: Callable[_Options, Job],
+) -> Callable[[Callable[..., _Results]], Callable[_Options, _Results]]:
+    """For type checkers and editors."""
+    return lambda function: function
+
+
+@_with_arguments_of(Job)
+def track(source: Location, **options: Any) -> _Results:
     """Track a sequence folder, images, a video, a camera or a stream, lazily and in flat memory.
 
     `options` are the fields of `Job`, such as `init`, `detections`, `detector`, `config`, `start`
@@ -28,7 +39,7 @@ def track(source: Location, **options: Any) -> Generator[FrameResult, None, None
         return _results(inputs, stack.pop_all())
 
 
-def _results(inputs: Inputs, stack: ExitStack) -> Generator[FrameResult, None, None]:
+def _results(inputs: Inputs, stack: ExitStack) -> _Results:
     with stack, new_tracker(inputs) as tracker:
         earlier = None
         if inputs.job.backward:

@@ -34,11 +34,29 @@ class Coupling(NamedTuple):
         """Add Eq. 7, for fixed boxes, to the CRF's `costs`, up to a constant per node."""
         _label_costs(tuple(self), BEHIND, UNIT, path, costs)
 
-    def holds_pixels(self, sighting: int, candidate: int, labels: np.ndarray) -> bool:
-        """Whether a box has any point that is labelled as its target."""
-        terms, extent = slice(*self.spans[sighting]), self.extents[sighting, candidate]
-        own = self.places[1:, terms][:, labels[self.nodes[terms]] == self.labels[sighting]].T
-        return bool(((extent[:2] < own) & (own < extent[2:])).all(axis=1).any())
+    def holds_pixels(self, path: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Whether each box of `path` has any point that is labelled as its target."""
+        holds, extents = np.zeros(len(path), bool), self.extents[np.arange(len(path)), path]
+        _holds(self.labels, self.spans, extents, self.places, labels.take(self.nodes), holds)
+        return holds
+
+
+@kernel
+def _holds(
+    labels: np.ndarray,
+    spans: np.ndarray,
+    extents: np.ndarray,
+    places: np.ndarray,
+    owners: np.ndarray,
+    holds: np.ndarray,
+) -> None:
+    for row in range(len(holds)):
+        for term in range(spans[row, 0], spans[row, 1]):
+            across = extents[row, 0] < places[1, term] < extents[row, 2]
+            down = extents[row, 1] < places[2, term] < extents[row, 3]
+            if across and down and owners[term] == labels[row]:
+                holds[row] = True
+                break
 
 
 @subroutine

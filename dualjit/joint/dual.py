@@ -109,5 +109,4 @@ def _spread(network: Network, path: np.ndarray, rows: np.ndarray | list[int] | s
 def _trespasses(problem: Problem, path: np.ndarray, labels: np.ndarray) -> list[int]:
     """The sightings whose box is next to another, and holds no pixel of its own target."""
     near = crowded(problem.network.along(path), problem.frames) & ~problem.hidden
-    holds_pixels = problem.coupling.holds_pixels
-    return [r for r in np.flatnonzero(near).tolist() if not holds_pixels(r, path[r], labels)]
+    return np.flatnonzero(near & ~problem.coupling.holds_pixels(path, labels)).tolist()

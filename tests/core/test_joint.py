@@ -107,6 +107,22 @@ def test_labels_and_boxes_pay_the_same_coupling(rng):
     assert np.ptp(gaps) < 2
 
 
+@given(rngs)
+def test_a_box_holds_pixels_if_a_point_of_its_label_is_inside(rng):
+    coupling = random_problem(rng, 2, superpixels=8).coupling
+    labels, path = rng.integers(0, 3, coupling.owner_depths.shape[1]), rng.integers(0, 3, 4)
+    expected = [
+        any(
+            labels[coupling.nodes[term]] == coupling.labels[row]
+            and (coupling.extents[row, box, :2] < coupling.places[1:, term]).all()
+            and (coupling.extents[row, box, 2:] > coupling.places[1:, term]).all()
+            for term in range(*coupling.spans[row])
+        )
+        for row, box in enumerate(path)
+    ]
+    assert coupling.holds_pixels(path, labels).tolist() == expected
+
+
 def equation_6(problem, paths, labels):
     """For each of `paths`."""
     tracks = [problem.scales @ problem.network.costs_along(path) for path in paths]

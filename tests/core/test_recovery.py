@@ -1,11 +1,18 @@
 """Targets that go out of sight, on generated video."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from dualjit import Config
+from dualjit import Config, Keyframe
+from dualjit.imaging.flow import STILL
+from dualjit.imaging.frame import prepare_frame
+from dualjit.joint.belief import LOST, is_leaving
+from dualjit.joint.keyframes import sight_keyframe
 from dualjit.joint.recovery import keep_behind
 from dualjit.joint.shape import Shape
+from dualjit.joint.stage import Stage
 from dualjit.joint.target import Target, World
 from dualjit.tracking.motion import Motion
 from tests.core.driving import box_overlaps, frames_of, run, staged, walk
@@ -50,3 +57,38 @@ def test_a_hidden_walker_recedes_with_whoever_hides_them():
     _, top, _, foot = hidden.motion.box
     assert 290 < foot < 300
     assert top == pytest.approx(foot / 2, abs=2)
+
+
+def stage_of(*boxes):
+    """A blank frame, and a walker on each box."""
+    frame = prepare_frame(0, np.full((240, 480, 3), 128, np.uint8), 0, None)
+    places = np.array(boxes, float)
+    targets = [Target(n, None, Shape.person(), Motion.start(b, True)) for n, b in enumerate(places)]
+    stage = Stage(World(targets=targets), Config(), 0.1, frame, STILL)
+    stage.world.background.follow(frame, STILL)
+    stage.arrange(dict(zip(targets, places, strict=True)))
+    return stage, targets
+
+
+@pytest.mark.parametrize(("childs_feet", "first"), [(196, 1), (180, 0)])
+def test_the_smaller_is_in_front_only_where_feet_are_about_level(childs_feet, first):
+    stage, _ = stage_of((100, 50, 155, 200), (110, childs_feet - 70, 136, childs_feet))
+    assert stage.targets[0].id == first
+
+
+@pytest.mark.parametrize(("belief", "yields"), [(0.6, True), (0.95, False)])
+def test_only_a_target_in_doubt_yields_to_a_first_box_on_its_place(belief, yields):
+    box = (100, 50, 155, 200)
+    stage, (old, new) = stage_of((100, 50, 158, 210), box)
+    old.belief = belief
+    sight_keyframe(stage, new, Keyframe(1, box), fresh=True)
+    assert (old.belief < LOST) == yields
+
+
+@pytest.mark.parametrize(
+    ("inside", "speed", "leaves"), [(20, 50, True), (20, 10, False), (8, 10, True), (8, -10, False)]
+)
+def test_the_less_remains_in_the_image_the_less_speed_means_leaving(inside, speed, leaves):
+    stage, (target,) = stage_of((480 - inside, 50, 535 - inside, 200))
+    target.motion = replace(target.motion, velocity=np.array([speed, 0.0, 0, 0]))
+    assert is_leaving(target, stage.frame) == leaves

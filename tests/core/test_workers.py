@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from functools import partial
 
@@ -52,3 +54,12 @@ def test_work_ahead_yields_to_other_tasks():
     gate.set()
     workers.close()
     assert order == [0, "urgent", 1, 2]
+
+
+def test_python_may_exit_in_silence_while_work_goes_on_ahead():
+    program = (
+        "import time; from dualjit.workers import Workers\n"
+        "coming = Workers(2).ahead([lambda: time.sleep(0.02)] * 30, 20, one_by_one=True)\n"
+        "next(coming)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stderr == b""

@@ -64,10 +64,10 @@ def test_kills_at_random_moments(spawn, cli, sequence, tmp_path, contents, unbro
 def test_ctrl_c(cli, sequence, tmp_path, contents, unbroken, monkeypatch):
     write = ResultWriter.write
 
-    def interrupted(writer, result, seconds):
-        if result.frame == 5:
+    def interrupted(writer, results, times):
+        if any(result.frame == 5 for result in results):
             signal.raise_signal(signal.SIGINT)
-        write(writer, result, seconds)
+        write(writer, results, times)
 
     monkeypatch.setattr(ResultWriter, "write", interrupted)
     status, said = cli(sequence, "-o", tmp_path, "--threads", 1)
@@ -80,12 +80,13 @@ def test_ctrl_c(cli, sequence, tmp_path, contents, unbroken, monkeypatch):
 def test_full_disk(sequence, tmp_path, contents, unbroken, monkeypatch, threads):
     write = ResultWriter.write
 
-    def until_full(writer, result, seconds):
-        if result.frame == 25:
+    def until_full(writer, results, times):
+        room = 25 - results[0].frame
+        write(writer, results[:room], times[:room])
+        if room < len(results):
             with (tmp_path / "masks.txt").open("a") as file:
                 file.write("26 1 2 9")
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(writer, result, seconds)
 
     with monkeypatch.context() as patch:
         patch.setattr(ResultWriter, "write", until_full)
