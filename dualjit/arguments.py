@@ -38,9 +38,9 @@ def checked_image(
         raise InputError(
             f"{what} is {_size(image.shape)}, but must be {_size(shape or ())} like the rest"
         )
-    return (
-        np.dstack([image] * 3) if image.ndim == 2 else np.array(image, order="C", copy=copy or None)
-    )
+    if image.ndim == 2:
+        return np.dstack([image] * 3)
+    return image.copy() if copy else np.ascontiguousarray(image)
 
 
 def checked_roi(roi: Any) -> np.ndarray:

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -21,15 +20,9 @@ from dualjit.arguments import (
 from dualjit.config import Config
 from dualjit.detection.scout import Records, Scout
 from dualjit.errors import InputError
-from dualjit.imaging.flow import STILL, optical_flow
-from dualjit.imaging.frame import (
-    Frame,
-    camera_is_fixed,
-    halve,
-    halvings_for,
-    prepare_frame,
-    working_image,
-)
+from dualjit.imaging.flow import STILL
+from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, working_image
+from dualjit.imaging.preparing import prepare_frames
 from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
 from dualjit.joint.target import World
@@ -37,7 +30,7 @@ from dualjit.limits import MAX_TARGETS
 from dualjit.records import Detections, FrameResult, Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
-from dualjit.workers import Task, Workers
+from dualjit.workers import Workers
 
 PREVIEW_FRAMES = range(0, 300, 13)
 LONG_PREVIEW_FRAMES = range(0, 1200, 25)  # for animals that are counted, as they rest for long
@@ -250,29 +243,17 @@ class Tracker:
         )
 
     def _prepare(self, arrivals: list[_Arrival]) -> Iterator[Frame]:
-        """The segment's frames. The later ones are prepared while the first are being searched."""
         state, shape = self._state, arrivals[0].image.shape[:2]
         given = [keyframe.box for a in arrivals for keyframe in a.keyframes if keyframe.box]
         given += [box for a in arrivals if a.detections is not None for box in a.detections.boxes]
         smallest = geometry.area(np.array(given).reshape(-1, 4)).min(initial=np.inf) ** 0.5
-        halvings = state.halvings = min(state.halvings, halvings_for(shape, smallest))
-        submit, last_grey, flowing = self.workers.submit, state.last_grey, []
-        before = Task(lambda: last_grey)
-        for number, arrival in enumerate(arrivals, state.frame):
-            prepared = submit(prepare_frame, number, arrival.image, halvings, self._roi)
-            flowing.append(submit(_add_flow, prepared, before, state.detailed_flow))
-            before = Task(partial(_smallest_grey, prepared))
-        return map(Task.result, flowing)
-
-
-def _smallest_grey(prepared: Task[Frame]) -> np.ndarray:
-    return prepared.result().pyramid[-1]
-
-
-def _add_flow(prepared: Task[Frame], before: Task[np.ndarray | None], detailed: bool) -> Frame:
-    frame, earlier = prepared.result(), before.result()
-    if earlier is not None:
-        greys = earlier, frame.pyramid[-1]
-        first, second = greys if detailed else map(halve, greys)
-        frame.flow = optical_flow(first, second, frame.shape)
-    return frame
+        state.halvings = min(state.halvings, halvings_for(shape, smallest))
+        images = enumerate((arrival.image for arrival in arrivals), state.frame)
+        return prepare_frames(
+            images,
+            state.halvings,
+            self._roi,
+            state.last_grey,
+            self.workers,
+            detailed_flow=state.detailed_flow,
+        )

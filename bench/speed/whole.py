@@ -85,10 +85,12 @@ def ways(bench: Bench) -> str:
         Figure("two threads / one", two.fps / one.fps, "x", threads, 1.7),
     ]
     ceiling = _side_by_side(bench, plain.frames) / one.fps
+    started = two.fps_once_started / one.fps_once_started
     return paragraphs(
         figures(rows),
-        f"Whole processes on {data.PETS}. The API writes no files. Two one-thread processes side "
-        f"by side, which share nothing, reach {ceiling:.2f}x the rate of one on this machine.",
+        f"Whole processes on {data.PETS}. The API writes no files. Without the imports, two "
+        f"threads give {started:.2f}x. Two one-thread processes side by side, "
+        f"which share nothing, reach {ceiling:.2f}x the rate of one on this machine.",
     )
 
 

@@ -47,11 +47,7 @@ def solve_segment(
         cutter.add(frame, forward.camera, () if config.mode == "track" else sightings[-1])
     pieces, courses = cutter.finish(), list(forward.courses.values())
 
-    kept = {course.target for course in courses if world.counts(course.target)}
-    occupied = [
-        np.array([s.box for s in present if s.belief > LOST and s.target in kept]).reshape(-1, 4)
-        for present in sightings
-    ]
+    occupied = [_occupied(world, present) for present in sightings]
     learning = workers.submit(
         _learn_background, world.background, frames, seconds, config, occupied
     )
@@ -72,6 +68,11 @@ def solve_segment(
     for course in courses if config.obstacles else ():
         learn_obstacles(world, course.sightings, seconds)
     return frames, sightings, report
+
+
+def _occupied(world: World, present: Sequence[Sighting]) -> np.ndarray:
+    found = [s.box for s in present if s.belief > LOST and world.counts(s.target)]
+    return np.array(found).reshape(-1, 4)
 
 
 def _refilter(course: Course) -> None:
