@@ -213,13 +213,15 @@ class Tracker:
 
     def _solve(self) -> None:
         state, arrivals, self._waiting = self._state, self._waiting, []
-        numbered = enumerate(arrivals, state.frame)
-        detections = {n: a.detections for n, a in numbered if a.detections is not None}
+        found = enumerate([arrival.detections for arrival in arrivals], state.frame)
+        detections = {number: given for number, given in found if given is not None}
         scout = Scout(state.records, detections, self._detector == "motion")
         keyframes = [arrival.keyframes for arrival in arrivals]
+        arriving = self._prepare(arrivals)
+        del arrivals  # so that each full-size image goes as soon as it has been prepared
         frames, sightings, report = solve_segment(
             state.world,
-            self._prepare(arrivals),
+            arriving,
             keyframes,
             1 / self.fps,
             self.config,
@@ -228,8 +230,8 @@ class Tracker:
         )
         for trial, confirmed in scout.renamed.items():
             state.ledger.rename(trial, confirmed)
-        for frame, found in zip(frames, sightings, strict=True):
-            state.ledger.enter(frame, found)
+        for frame, present in zip(frames, sightings, strict=True):
+            state.ledger.enter(frame, present)
         state.frame, state.last_grey = state.frame + len(frames), frames[-1].pyramid[-1]
         free = any(not target.walker for target in state.world.targets)
         state.detailed_flow = free or any(frame.camera != STILL for frame in frames)

@@ -73,7 +73,8 @@ def _decoded(
 
 def depth_ahead(tracker: Tracker, source: Source) -> int:
     """A segment is solved in one go, and the next ones should be decoded meanwhile."""
-    return min(_SEGMENTS_AHEAD * tracker.config.segment_frames, frames_that_fit(source))
+    segment, fit = tracker.config.segment_frames, frames_that_fit(source)
+    return min(_SEGMENTS_AHEAD * segment, max(segment, fit // 2), fit)
 
 
 def _coming(tracker: Tracker, inputs: Inputs) -> Generator[Frame, None, None]:

@@ -52,7 +52,7 @@ def pool(mosaic: Mosaic, confidence: np.ndarray) -> Terms:
     nodes, sums = np.empty(len(confidence) + 1, np.uint32), np.empty(len(confidence), np.float32)
     running = np.zeros(len(mosaic.superpixels), np.float32)
     _pool(layout, mosaic.index, confidence, running, starts, nodes, sums)
-    nodes = nodes[: starts[-1]]
+    nodes = nodes[: starts[-1]].copy()
     return Terms(starts, nodes, sums[: starts[-1]] / mosaic.superpixels[:, AREA].take(nodes))
 
 
