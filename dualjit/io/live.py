@@ -1,7 +1,6 @@
 """Cameras and network streams: frames that come once, for as long as they last."""
 
 import errno
-import re
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -13,39 +12,13 @@ import numpy as np
 from av.container import InputContainer
 
 from dualjit.errors import InputError
+from dualjit.io.addresses import is_camera, live_name, without_secrets
 from dualjit.io.frames import MAX_FPS, Frame, Source, check_size
 from dualjit.io.video import frame_rate, to_rgb
 
 PATIENCE = 10.0  # seconds of silence after which a stream counts as lost
 
 Images = Generator[tuple[float | None, np.ndarray], None, None]  # each with its time, if known
-
-
-def is_stream(text: str) -> bool:
-    return re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", text) is not None
-
-
-def is_camera(text: str) -> bool:
-    return re.fullmatch(r"(/dev/video)?[0-9]{1,2}", text) is not None
-
-
-def without_secrets(address: str) -> str:
-    """An address without its user and password, and without the value of any `name=value`."""
-    if not is_stream(address):
-        return address
-    scheme, rest = address.split("://", 1)
-    # Not urlsplit: people type passwords with a bare @, / or # in them.
-    user, _, rest = rest.rpartition("@")
-    if re.search(r"[/?].*=", user):  # the @ may be inside a value, so what follows is secret too
-        return f"{scheme}://***"
-    return f"{scheme}://{re.sub(r'=[^&]*', '=***', rest)}"
-
-
-def live_name(address: str) -> str:
-    if is_camera(address):
-        return f"camera{address.removeprefix('/dev/video')}"
-    host_and_path = re.split(r"[?=]", without_secrets(address).split("://")[1])[0]
-    return re.sub(r"\W+", "-", host_and_path).strip("-")[:60] or "stream"
 
 
 class LiveSource(Source):

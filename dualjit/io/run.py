@@ -18,7 +18,6 @@ from dualjit.io.frames import Frame
 from dualjit.io.inputs import Inputs, digest
 from dualjit.io.job import Hooks, Job, Progress
 from dualjit.io.keyframes import KeyframeHistory
-from dualjit.io.render import render
 from dualjit.io.results import OVERLAY, RUN, ResultWriter, RunInfo, appended_files, result_files
 from dualjit.io.sources import is_live, open_source
 from dualjit.records import FrameResult
@@ -65,6 +64,8 @@ def run(
                 # An overlay that was drawn while this call was tracking shows only a part.
                 drawn = (folder / OVERLAY).exists() and not outcome.frames
                 if video and outcome.finished and not drawn:
+                    from dualjit.io.render import render  # which loads FFmpeg
+
                     hooks.tell(f"Drawing {folder / OVERLAY}")
                     render(folder, threads=job.threads)
             except OSError as error:

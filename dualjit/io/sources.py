@@ -6,14 +6,18 @@ from pathlib import Path
 from natsort import natsorted
 
 from dualjit.errors import InputError
+from dualjit.io.addresses import is_camera, is_stream, live_name
 from dualjit.io.frames import Source, check_fps
 from dualjit.io.images import IMAGE_SUFFIXES, ImageFolder, files_in, number_in
-from dualjit.io.live import LiveSource, is_camera, is_stream, live_name
 from dualjit.io.results import FRAMES, OVERLAY, RUN
 from dualjit.io.settings import SequenceInfo, read_seqinfo
-from dualjit.io.video import VIDEO_SUFFIXES, VideoFile
 
 Location = str | int | os.PathLike[str]
+
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+    *(".wmv", ".flv", ".ogv", ".3gp", ".mxf", ".h264", ".y4m"),
+}
 
 
 def is_live(location: Location) -> bool:
@@ -31,12 +35,14 @@ def open_source(
     if fps is not None:
         check_fps(fps, "the frame rate")
     if is_live(location):
+        from dualjit.io.live import LiveSource
+
         source: Source = LiveSource(str(location))
     else:
         path = absolute(str(location))
         if not path.exists():
             raise InputError(f"there is no file or folder {location}")
-        source = _open_folder(path, threads) if path.is_dir() else VideoFile(path, threads)
+        source = _open_folder(path, threads) if path.is_dir() else _open_video(path, threads)
     source.stated_fps = fps or source.stated_fps
     return source
 
@@ -93,6 +99,12 @@ def _media_in(folder: Path) -> tuple[list[Path], list[Path]]:
     return images, videos
 
 
+def _open_video(path: Path, threads: int | None) -> Source:
+    from dualjit.io.video import VideoFile  # FFmpeg is slow to load, and images do not need it
+
+    return VideoFile(path, threads)
+
+
 def _open_folder(folder: Path, threads: int | None) -> Source:
     has_info = (folder / "seqinfo.ini").exists()
     info = read_seqinfo(folder / "seqinfo.ini") if has_info else SequenceInfo()
@@ -106,7 +118,7 @@ def _open_folder(folder: Path, threads: int | None) -> Source:
                 f"{videos[0].name}, name the file",
             )
     elif len(videos) == 1:
-        source = VideoFile(videos[0], threads)
+        source = _open_video(videos[0], threads)
     elif videos:
         raise InputError(f"{folder} holds {len(videos)} videos. Name one of them")
     else:

@@ -18,10 +18,6 @@ from av.container import InputContainer
 from dualjit.errors import InputError
 from dualjit.io.frames import MAX_FPS, Source, check_size, core_count, to_8_bits
 
-VIDEO_SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
-    *(".wmv", ".flv", ".ogv", ".3gp", ".mxf", ".h264", ".y4m"),
-}
 _MAX_THREADS = 8  # each holds frames of its own
 _NO_STAMP = -(2**63)
 _SLACK = 0.5  # seconds by which the sound may outlast the picture

@@ -6,6 +6,7 @@ import pytest
 
 from dualjit import InputError
 from dualjit.io import live
+from dualjit.io.addresses import live_name, without_secrets
 from dualjit.io.sources import open_source
 from tests.footage import motion_jpeg, number_of, numbered, served, write_video
 
@@ -51,7 +52,7 @@ def test_a_stream_that_goes_silent_is_reported(monkeypatch):
     ],
 )
 def test_secrets_are_removed(address):
-    shown = live.without_secrets(address) + live.live_name(address)
+    shown = without_secrets(address) + live_name(address)
     assert "hun" not in shown
     assert "ter2" not in shown
 
