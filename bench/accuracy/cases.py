@@ -1,7 +1,6 @@
 """One run's input: a sequence, a variant of it, where the targets come from, and the settings."""
 
 import zlib
-from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from bench import data
 from dualjit import Config, FrameResult, Mask, boxes
-from dualjit.io.frames import Frame, Source
+from dualjit.io.frames import Source
 from dualjit.scenes import Scene
 
 JITTER = 0.05
@@ -58,18 +57,16 @@ class View(Source):
         forwards = range(case.start, source.length)
         self.order = self.scored[::-1] if self._variant.reversed else forwards
         self.length = len(self.order)
+        self._block: dict[int, np.ndarray] = {}
 
     def _read_as_stored(self, index: int) -> np.ndarray:
-        return self._image(self._source.read(self.order[index]))
-
-    def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
-        order = self.order[start:stop]
-        size = _REVERSE_BLOCK if self._variant.reversed else len(order)
-        for block in (order[place : place + size] for place in range(0, len(order), size)):
-            frames = self._source.frames(min(block), max(block) + 1)
-            for frame in reversed(list(frames)) if self._variant.reversed else frames:
-                index = self.order.index(frame.number)
-                yield Frame(index, self.timestamp(index), self._image(frame.image))
+        number = self.order[index]
+        if not self._variant.reversed:
+            return self._image(self._source.read(number))
+        if number not in self._block:
+            frames = self._source.frames(max(number + 1 - _REVERSE_BLOCK, 0), number + 1)
+            self._block = {frame.number: frame.image for frame in frames}
+        return self._image(self._block[number])
 
     def first_boxes(self, sequence: str) -> dict[int, dict[int, np.ndarray]]:
         """The sequence's own, or from the truth if the view starts elsewhere."""
