@@ -118,7 +118,9 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
             view.exposed(target, box).sum()
             > ANCHOR_VIEW * silhouette(view.grid, box, target.shape).sum()
         )
-        if in_view and not target.motion.velocity.any() and _is_baked_in(view, target, box):
+        # One who is there from the start, but hidden, gives no proof of not being baked in.
+        baked_in = _is_baked_in(view, target, box) if in_view else not stage.world.underway
+        if baked_in and not target.motion.velocity.any():
             stage.world.background.forget(stage.frame, target.shape.extent(box))
             view = stage.view(target, lattice)
         pixels = _first_mask(view, target, box, keyframe)
