@@ -45,14 +45,12 @@ class Trust(NamedTuple):
 FIXED_CAMERA = Trust(1.0, 0.5, 0.2, 0.95, 0.25, 0.55, 1.2, 0.0)
 MOVING_CAMERA = Trust(0.6, 2.0, 1.1, 0.7, 1.0, 0.83, 3.0, 4e-4)
 SMALL = 160  # pixels of height, below which a fixed camera's background is the better judge
-TINY = 100  # and below which it is the only one
 
 
 def trust_for(target: Target, frame: Frame, config: Config) -> Trust:
     trust = FIXED_CAMERA if frame.camera == STILL else MOVING_CAMERA
-    tiny = frame.camera == STILL and target.clear_height < TINY
     # Other objects deform too much for a portrait, and a detector is a better witness than one.
-    if tiny or target.detected or not (config.portrait and target.walker):
+    if target.detected or not (config.portrait and target.walker):
         return trust._replace(portrait=0.0)
     if frame.camera == STILL and target.clear_height < SMALL:
         return trust._replace(colour_support=1.0, portrait_support=0.0)
