@@ -63,8 +63,8 @@ def csrt(bench: Bench) -> str:
 
 def ways(bench: Bench) -> str:
     """Threads, the motion detector and the Python API."""
-    plain = bench.sequence(data.PETS)
     motion = bench.sequence(data.PETS, "--detector", "motion")
+    plain = bench.sequence(data.PETS, "--mode", "joint")  # a run of its own, close in time
     api = plain.frames / python("-c", _API, data.folder(data.PETS), plain.frames).seconds
     one, two = (bench.sequence(data.PETS, "--threads", count) for count in (1, 2))
     same = all(

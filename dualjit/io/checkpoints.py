@@ -1,11 +1,11 @@
-"""Checkpoints: a tree of JSON values and arrays in an .npz file, never a pickle."""
+"""Checkpoints: a tree of JSON values and arrays in a zip file, never a pickle."""
 
 import json
 import math
 import re
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -35,24 +35,20 @@ class Checkpoints:
         return sorted(int(match[1]) for match in matches if match)
 
     def save(self, frame: int, stamp: str, tree: dict[str, Any]) -> None:
-        data = bytearray()
-        text = json.dumps([FORMAT, __version__, stamp, _split(tree, data)])
         self.folder.mkdir(exist_ok=True)
-        with replacing(self._path(frame)) as partial:
-            np.savez(
-                partial,
-                tree=np.frombuffer(text.encode(), np.uint8),
-                data=np.frombuffer(data, np.uint8),
-            )
+        with replacing(self._path(frame)) as partial, zipfile.ZipFile(partial, "w") as archive:
+            with archive.open("data", "w", force_zip64=True) as member:
+                layout = _split(tree, _Appender(member))
+            archive.writestr("tree", json.dumps([FORMAT, __version__, stamp, layout]))
         self._thin()
 
     def load(self, frame: int, stamp: str) -> dict[str, Any] | None:
         """The saved tree; None if the file is damaged, or has another stamp or version."""
         try:
-            with self._path(frame).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                *heading, tree = json.loads(arrays["tree"].tobytes())
+            with zipfile.ZipFile(self._path(frame)) as archive:
+                *heading, tree = json.loads(archive.read("tree"))
                 ours = heading == [FORMAT, __version__, stamp]
-                return _join(tree, arrays["data"]) if ours else None
+                return _join(tree, archive.read("data")) if ours else None
         except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile):
             return None
 
@@ -84,14 +80,23 @@ class Checkpoints:
             sizes.pop(place)
 
 
-def _split(value: Any, data: bytearray) -> Any:
-    """Move a tree's arrays to the end of `data`, as a hundred members would be slow to write.
+class _Appender:
+    """Writes arrays end to end, as a member for each would be slow."""
 
-    Containers are tagged, as JSON would change them.
-    """
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._length = file, 0
+
+    def append(self, array: np.ndarray) -> tuple[int, str, tuple[int, ...]]:
+        """Returns where it starts, its type and its shape."""
+        start = self._length
+        self._length += self._file.write(array.tobytes())
+        return start, array.dtype.str, array.shape
+
+
+def _split(value: Any, data: _Appender) -> Any:
+    """Move a tree's arrays into `data`. Containers are tagged, as JSON would change them."""
     if isinstance(value, np.ndarray | np.generic):
-        place = len(data), value.dtype.str, value.shape
-        data += np.ascontiguousarray(value).ravel().view(np.uint8).data
+        place = data.append(np.asarray(value))
         return ["array" if isinstance(value, np.ndarray) else "scalar", place]
     if isinstance(value, dict):
         return ["dict", [[key, _split(item, data)] for key, item in value.items()]]
@@ -101,7 +106,7 @@ def _split(value: Any, data: bytearray) -> Any:
     return value
 
 
-def _join(value: Any, data: np.ndarray) -> Any:
+def _join(value: Any, data: bytes) -> Any:
     match value:
         case ["array", [start, dtype, shape]]:
             return np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape).copy()
