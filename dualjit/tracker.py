@@ -1,7 +1,6 @@
 """The online loop: images go in one by one, and results come out a segment at a time."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
@@ -30,7 +29,7 @@ from dualjit.limits import MAX_TARGETS
 from dualjit.records import Detections, FrameResult, Keyframe, SegmentReport
 from dualjit.segmentation.background import Background
 from dualjit.snapshots import flatten, revive
-from dualjit.workers import Workers
+from dualjit.workers import Workers, core_count
 
 PREVIEW_FRAMES = range(0, 300, 13)
 LONG_PREVIEW_FRAMES = range(0, 1200, 25)  # for animals that are counted, as they rest for long
@@ -99,7 +98,7 @@ class Tracker:
         self._waiting: list[_Arrival] = []
         self._reports: list[SegmentReport] = []
         self._notices: list[str] = []
-        self.workers = Workers(threads or os.cpu_count() or 1)
+        self.workers = Workers(threads or core_count())
         self._knows_background = False
         if background is not None:
             self.preview([background])

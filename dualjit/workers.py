@@ -1,5 +1,6 @@
 """The threads beside the tracker's own, and the order in which they take on work."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,13 @@ from typing import Any, Generic, TypeVar
 Result = TypeVar("Result")
 
 _SOON, _LATER = 0, 1
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Task(Generic[Result]):

@@ -4,8 +4,9 @@ import json
 import math
 import re
 import zipfile
+from io import BytesIO
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ FORMAT = 1
 FOLDER = "checkpoints"
 MAX_COUNT = 200
 
-_CHECKPOINT = re.compile(r"frame-([0-9]+)\.npz")
+_CHECKPOINT = re.compile(r"frame-([0-9]+)\.zip")
 _OURS = re.compile(rf"(\.partial-)?({_CHECKPOINT.pattern}|backward\.zip)")
 
 
@@ -35,20 +36,23 @@ class Checkpoints:
         return sorted(int(match[1]) for match in matches if match)
 
     def save(self, frame: int, stamp: str, tree: dict[str, Any]) -> None:
+        arrays: list[np.ndarray] = []
+        layout = _split(tree, arrays)
         self.folder.mkdir(exist_ok=True)
         with replacing(self._path(frame)) as partial, zipfile.ZipFile(partial, "w") as archive:
-            with archive.open("data", "w", force_zip64=True) as member:
-                layout = _split(tree, _Appender(member))
-            archive.writestr("tree", json.dumps([FORMAT, __version__, stamp, layout]))
+            archive.writestr("tree.json", json.dumps([FORMAT, __version__, stamp, layout]))
+            # End to end, as a member for each would be slow.
+            with archive.open("arrays", "w", force_zip64=True) as member:
+                member.writelines(array.tobytes() for array in arrays)
         self._thin()
 
     def load(self, frame: int, stamp: str) -> dict[str, Any] | None:
         """The saved tree; None if the file is damaged, or has another stamp or version."""
         try:
             with zipfile.ZipFile(self._path(frame)) as archive:
-                *heading, tree = json.loads(archive.read("tree"))
+                *heading, layout = json.loads(archive.read("tree.json"))
                 ours = heading == [FORMAT, __version__, stamp]
-                return _join(tree, archive.read("data")) if ours else None
+                return _join(layout, BytesIO(archive.read("arrays"))) if ours else None
         except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile):
             return None
 
@@ -65,7 +69,7 @@ class Checkpoints:
             path.unlink()
 
     def _path(self, frame: int) -> Path:
-        return self.folder / f"frame-{frame:06d}.npz"
+        return self.folder / f"frame-{frame:06d}.zip"
 
     def _files(self) -> list[Path]:
         return [path for path in self.folder.glob("*") if _OURS.fullmatch(path.name)]
@@ -80,38 +84,27 @@ class Checkpoints:
             sizes.pop(place)
 
 
-class _Appender:
-    """Writes arrays end to end, as a member for each would be slow."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._length = file, 0
-
-    def append(self, array: np.ndarray) -> tuple[int, str, tuple[int, ...]]:
-        """Returns where it starts, its type and its shape."""
-        start = self._length
-        self._length += self._file.write(array.tobytes())
-        return start, array.dtype.str, array.shape
-
-
-def _split(value: Any, data: _Appender) -> Any:
-    """Move a tree's arrays into `data`. Containers are tagged, as JSON would change them."""
+def _split(value: Any, arrays: list[np.ndarray]) -> Any:
+    """Move a tree's arrays into `arrays`. Containers are tagged, as JSON would change them."""
     if isinstance(value, np.ndarray | np.generic):
-        place = data.append(np.asarray(value))
-        return ["array" if isinstance(value, np.ndarray) else "scalar", place]
+        arrays.append(np.asarray(value))
+        kind = "array" if isinstance(value, np.ndarray) else "scalar"
+        return [kind, value.dtype.str, value.shape]
     if isinstance(value, dict):
-        return ["dict", [[key, _split(item, data)] for key, item in value.items()]]
+        return ["dict", [[key, _split(item, arrays)] for key, item in value.items()]]
     if isinstance(value, list | tuple):
         kind = "list" if isinstance(value, list) else "tuple"
-        return [kind, [_split(item, data) for item in value]]
+        return [kind, [_split(item, arrays) for item in value]]
     return value
 
 
-def _join(value: Any, data: bytes) -> Any:
+def _join(value: Any, data: BytesIO) -> Any:
+    """The inverse, which meets the arrays in the same order."""
     match value:
-        case ["array", [start, dtype, shape]]:
-            return np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape).copy()
-        case ["scalar", place]:
-            return _join(["array", place], data)[()]
+        case ["array" | "scalar" as kind, dtype, shape]:
+            stored = data.read(math.prod(shape) * np.dtype(dtype).itemsize)
+            array = np.frombuffer(stored, dtype).reshape(shape).copy()
+            return array if kind == "array" else array[()]
         case ["dict", pairs]:
             return {key: _join(item, data) for key, item in pairs}
         case ["list", items]:

@@ -9,11 +9,12 @@ import numpy as np
 
 from dualjit.errors import InputError
 from dualjit.io.background_work import ahead
-from dualjit.io.frames import Frame, Source, core_count
+from dualjit.io.frames import Frame, Source
 from dualjit.io.inputs import Inputs
 from dualjit.io.job import Job
 from dualjit.records import FrameResult, Keyframe
 from dualjit.tracker import Tracker
+from dualjit.workers import core_count
 
 _BUFFER_BYTES = 96 * 2**20
 _SEGMENTS_AHEAD = 3
@@ -81,8 +82,8 @@ def _coming(tracker: Tracker, inputs: Inputs) -> Generator[Frame, None, None]:
     source = inputs.source
     if not inputs.live:
         return _decoded(tracker, source, range(source.length or 0)[tracker.frame : inputs.stop])
-    depth = min(tracker.config.segment_frames + 2, frames_that_fit(source))
-    return ahead(source.frames(tracker.frame, inputs.stop), depth, inputs.hooks.should_stop)
+    frames = source.frames(tracker.frame, inputs.stop)
+    return ahead(frames, depth_ahead(tracker, source), inputs.hooks.should_stop)
 
 
 def steps(

@@ -1,6 +1,5 @@
 """What every source of frames offers, and what they share."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from contextlib import suppress
@@ -95,13 +94,6 @@ class Source(ABC):
                 f"{size_text(self.shape)}. All frames must have one size"
             )
         return image
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def size_text(shape: tuple[int, ...]) -> str:

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from dualjit.io.batch import POLL, Report, Task, run_task
-from dualjit.io.frames import core_count
+from dualjit.workers import core_count
 
 _stop_flag: Any = None  # in a worker process, shared with its parent
 

@@ -16,7 +16,8 @@ import numpy as np
 from av.container import InputContainer
 
 from dualjit.errors import InputError
-from dualjit.io.frames import MAX_FPS, Source, check_size, core_count, to_8_bits
+from dualjit.io.frames import MAX_FPS, Source, check_size, to_8_bits
+from dualjit.workers import core_count
 
 _MAX_THREADS = 8  # each holds frames of its own
 _NO_STAMP = -(2**63)

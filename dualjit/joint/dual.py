@@ -109,4 +109,6 @@ def _spread(network: Network, path: np.ndarray, rows: np.ndarray | list[int] | s
 def _trespasses(problem: Problem, path: np.ndarray, labels: np.ndarray) -> list[int]:
     """The sightings whose box is next to another, and holds no pixel of its own target."""
     near = crowded(problem.network.along(path), problem.frames) & ~problem.hidden
+    if not near.any():
+        return []
     return np.flatnonzero(near & ~problem.coupling.holds_pixels(path, labels)).tolist()

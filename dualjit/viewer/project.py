@@ -10,13 +10,14 @@ from dualjit.config import Config
 from dualjit.errors import InputError
 from dualjit.io.atomic import replacing
 from dualjit.io.folder import Existing
-from dualjit.io.frames import Source, core_count
+from dualjit.io.frames import Source
 from dualjit.io.inputs import Inputs
 from dualjit.io.job import Hooks, Job
 from dualjit.io.keyframes import KeyframeHistory, Keyframes, read_keyframes, write_keyframes
 from dualjit.io.results import RUN, RunInfo
 from dualjit.io.sources import absolute, is_live, open_source
 from dualjit.viewer.plan import Plan
+from dualjit.workers import core_count
 
 KEYFRAMES = "keyframes.csv"
 SESSION = Path("viewer", "session.json")

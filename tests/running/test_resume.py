@@ -111,7 +111,7 @@ def test_a_bad_frame_keeps_what_came_before(sequence, tmp_path, contents, unbrok
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda folder: (folder / "checkpoints" / "frame-000040.npz").write_bytes(b"PK\3\4"),
+        lambda folder: (folder / "checkpoints" / "frame-000040.zip").write_bytes(b"PK\3\4"),
         lambda folder: shutil.rmtree(folder / "checkpoints"),
         lambda folder: (folder / "tracks.txt").write_text("1,1"),
     ],
@@ -167,7 +167,7 @@ def test_another_source_is_refused(scene, sequence, tmp_path):
 
 def test_overwrite_is_needed_and_removes_only_our_files(cli, sequence, tmp_path):
     stopped(Job(sequence), tmp_path, 1)
-    theirs = [tmp_path / "notes.txt", tmp_path / "checkpoints" / "model.npz"]
+    theirs = [tmp_path / "notes.txt", tmp_path / "checkpoints" / "model.zip"]
     for path in theirs:
         path.write_text("mine")
     status, said = cli(sequence, "-o", tmp_path)
