@@ -17,7 +17,6 @@ ADDITIONS = (
     "anchoring",
     "pixel_boundaries",
     "obstacles",
-    "flow_velocity",
     "free_outline",
     "portrait",
     "recovery",
@@ -52,7 +51,6 @@ class Config(BaseModel):
     pixel_background: bool = True
     ground_plane: bool = True
     motion_model: bool = True
-    flow_velocity: bool = True
     obstacles: bool = True
     free_outline: bool = True
     anchoring: bool = True

@@ -48,7 +48,7 @@ class _State:
     frame: int
     shape: tuple[int, int] | None = None
     halvings: int = 8  # of the frames; it only ever falls
-    detailed_flow: bool = True  # at four times the cost, while velocities are read from it
+    detailed_flow: bool = True  # at four times the cost, while the camera's motion is read from it
     last_grey: np.ndarray | None = None
     world: World = field(default_factory=World)
     records: Records = field(default_factory=Records)
@@ -232,8 +232,7 @@ class Tracker:
         for frame, present in zip(frames, sightings, strict=True):
             state.ledger.enter(frame, present)
         state.frame, state.last_grey = state.frame + len(frames), frames[-1].pyramid[-1]
-        free = any(not target.walker for target in state.world.targets)
-        state.detailed_flow = free or any(frame.camera != STILL for frame in frames)
+        state.detailed_flow = any(frame.camera != STILL for frame in frames)
         self._reports.append(report)
         self._notices += scout.notices
 

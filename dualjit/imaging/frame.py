@@ -40,19 +40,6 @@ class Frame:
         """The window's packed Lab colours. Only windows are converted, as they are few pixels."""
         return to_lab(resample(self.rgb, self.grid, window))
 
-    def motion_at(self, points: np.ndarray) -> tuple[np.ndarray, float]:
-        """How `points` of the frame before moved against the scenery (x, y), and spread (in the log
-        of their size); and the flow's grain.
-        """
-        grid = self.flow_grid
-        columns, rows = (points / (grid.dx, grid.dy)).astype(int).T
-        moves = self.flow[rows.clip(0, grid.rows - 1), columns.clip(0, grid.columns - 1)]
-        half = len(points) // 2
-        apart, parting = points[-half:] - points[:half], moves[-half:] - moves[:half]
-        growth = np.sort((apart * parting).sum(axis=1) / (apart * apart).sum(axis=1))[half // 2]
-        moves = moves - (points * (self.camera.zoom - 1) + (self.camera.x, self.camera.y))
-        return np.append(np.sort(moves, axis=0)[half], growth), grid.dx
-
     def lightness(self, window: Grid) -> np.ndarray:
         """The window's lightness, read from the level at which it does not alias."""
         step = min(window.dx, window.dy) / self.grid.dx

@@ -19,7 +19,6 @@ from dualjit.joint.target import Target, World
 from dualjit.limits import MAX_ID
 from dualjit.records import Keyframe
 
-LEAST_PROBES = 10  # points of a target, for its flow to be read
 DEPARTURE_SECONDS = 0.8
 
 
@@ -99,9 +98,6 @@ class ForwardPass:
         for sighting in sightings:
             target = sighting.target
             sighting.depth = stage.targets.index(target)
-            # Before a fixed camera, a walker's own pixels place it better than flow does.
-            reads_flow = self.config.flow_velocity and (frame.camera != STILL or not target.walker)
-            target.probes = sighting.probes() if reads_flow else target.probes[:0]
             course = self.courses.setdefault(target, Course(last_boxes.get(target, sighting.box)))
             course.sightings.append(sighting)
         world.underway = True
@@ -118,11 +114,7 @@ class ForwardPass:
         return True
 
     def _predict(self, target: Target, frame: Frame) -> None:
-        motion = target.motion
-        if not self.config.motion_model:
-            motion = motion.at_rest(target.walker)
-        elif len(target.probes) >= LEAST_PROBES:
-            motion = motion.see_flow(*frame.motion_at(target.probes), self.seconds)
+        motion = target.motion if self.config.motion_model else target.motion.at_rest(target.walker)
         target.motion = motion.predict(self.seconds, frame.camera, target.walker)
 
     def _pin(

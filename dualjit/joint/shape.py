@@ -72,12 +72,6 @@ class Shape:
         return cv2.resize(self.mean, FINE[::-1]).clip(0, CORE)
 
     @cached_property
-    def trunk(self) -> np.ndarray:
-        """`mean` without a person's legs, which do not move as the person does."""
-        legs = self.upright & (np.arange(len(self.mean)) > 0.6 * len(self.mean))
-        return self.mean * ~legs[:, None]
-
-    @cached_property
     def claim(self) -> np.ndarray:
         """`fine`, widened to wherever the target may well be: its colours there are its own."""
         return np.minimum((CLAIM if self.upright else FREE_CLAIM) * self.fine, MOST_CLAIM)

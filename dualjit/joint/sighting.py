@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dualjit.joint.belief import clarity
-from dualjit.joint.evidence import LIKENESS, Evidence
+from dualjit.joint.evidence import Evidence
 from dualjit.joint.shape import Shape
 from dualjit.joint.target import Target
 from dualjit.joint.view import View
@@ -71,11 +71,3 @@ class Sighting:
     def example(self) -> Example:
         lattice = self.view.lattice
         return Example(lattice, self.features.cells, *lattice.nearest(self.box))
-
-    def probes(self) -> np.ndarray:
-        """Points (N, 2) of the target's trunk that are surely its own, at which to read flow."""
-        lattice, grid = self.view.lattice, self.view.grid
-        row, column = lattice.nearest(self.box)
-        likeness = lattice.under(self.evidence.cells, row, column)[..., LIKENESS]
-        cells = np.argwhere(likeness * self.shape.trunk > 0.4)[:, ::-1]
-        return (cells + np.array([column, row]) + 0.5) * lattice.cell + (grid.left, grid.top)

@@ -19,10 +19,6 @@ FREE_ACCELERATION = (1.1, 1.5, 0.1, 0.0)
 FREE_FIRST_SPEED = (2.0, 2.0, 0.1, 0.0)
 PARALLAX = (1.7, 2.0, 4.0, 1.0)  # how much more noise a walker has before a moving camera
 KEYFRAME_ERROR = (0.06, 0.06, 0.04, 0.04)
-FLOW_ERROR = 0.15  # sizes per second, at best; it doubles on a target of
-FLOW_SIZE = 40  # this many flow pixels, or for a move of
-FLOW_MOVE = 0.15  # this many sizes
-GROWTH_ERROR = 0.15  # as FLOW_ERROR, of the log of the size
 DRAG = (0.1, 0.35, 1.0, 1.0)  # per second
 
 
@@ -81,27 +77,6 @@ class Motion:
         )
         _predict(state, _noise(walker, camera != STILL), seconds, *camera)
         return Motion(*state)
-
-    def see_flow(self, move: np.ndarray, grain: float, seconds: float) -> "Motion":
-        """Measure the velocity by optical flow, whose pixels are `grain` wide.
-
-        Flow is blurred on small targets and fails on long moves, and its error grows with both.
-        """
-        size, length = math.exp(self.pose[2]), math.hypot(*move[:2])
-        doubt = 1 + (FLOW_SIZE * grain / size) ** 2 + (length / (FLOW_MOVE * size)) ** 2
-        noise = (
-            np.array([FLOW_ERROR * size, FLOW_ERROR * size, GROWTH_ERROR, np.inf]) * doubt
-        ) ** 2
-        surprise = np.append(move / seconds - self.velocity[:3], 0)
-        total = self.velocity_variance + noise
-        total = total + surprise**2 / 4
-        return Motion(
-            self.pose + self.covariance / total * surprise,
-            self.velocity + self.velocity_variance / total * surprise,
-            self.pose_variance - self.covariance**2 / total,
-            self.covariance * (1 - self.velocity_variance / total),
-            self.velocity_variance * (1 - self.velocity_variance / total),
-        )
 
     def correct(self, pose: np.ndarray, variance: np.ndarray) -> "Motion":
         """Take on a posterior pose and its variance, and infer the velocity from them."""

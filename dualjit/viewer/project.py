@@ -127,7 +127,7 @@ def _job_of(info: RunInfo) -> Job:
     files: dict[str, Any] = {name: Path(path) for name, path in inputs.get("files", {}).items()}
     return Job(
         info.source,
-        config=Config(**info.settings),
+        config=Config(**{k: v for k, v in info.settings.items() if k in Config.model_fields}),
         start=info.start,
         stop=info.stop,
         fps=info.fps,
