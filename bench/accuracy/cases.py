@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from bench import data
@@ -90,14 +91,15 @@ class View(Source):
         return replace(result, frame=frame, boxes=self._boxes(result.boxes), masks=masks)
 
     def _image(self, image: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(image[:, ::-1]) if self._variant.mirrored else image
+        return cv2.flip(image, 1) if self._variant.mirrored else image
 
     def _boxes(self, given: np.ndarray) -> np.ndarray:
         mirrored = given[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (self.shape[1], 0) * 2
         return mirrored if self._variant.mirrored else given
 
     def _mask(self, mask: Mask) -> Mask:
-        return Mask(int(self._boxes(mask.box)[0]), mask.top, self._image(mask.pixels))
+        pixels = self._image(mask.pixels.view(np.uint8)).view(bool)
+        return Mask(int(self._boxes(mask.box)[0]), mask.top, pixels)
 
 
 class SceneSource(Source):

@@ -76,6 +76,8 @@ class Motion:
             [self.pose, self.velocity, self.pose_variance, self.covariance, self.velocity_variance]
         )
         _predict(state, _noise(walker, camera != STILL), seconds, *camera)
+        if walker:  # at a steady pace, speed in the image goes with the square of the size
+            state[1, :2] *= math.exp(2 * seconds * state[1, 2])
         return Motion(*state)
 
     def correct(self, pose: np.ndarray, variance: np.ndarray) -> "Motion":
