@@ -13,7 +13,7 @@ from dualjit.tracking.portrait import Portrait
 from dualjit.tracking.svm import Appearance
 
 PERSON_ASPECT = 0.37  # width over height
-WIDEST_CROWD = 0.52  # the median aspect of first boxes in a scene of people
+WIDEST_CROWD = 0.52  # the mean aspect of first boxes in a scene of people
 
 
 @dataclass(eq=False)
@@ -65,5 +65,5 @@ class World:
 
     @property
     def upright(self) -> bool:
-        """Whether this is a scene of standing people."""
-        return len(self.aspects) > 0 and bool(np.median(self.aspects) < WIDEST_CROWD)
+        """Whether this is a scene of standing people. Among a few, one wide box says it is not."""
+        return len(self.aspects) > 0 and bool(np.minimum(self.aspects, 1).mean() < WIDEST_CROWD)
