@@ -17,10 +17,11 @@ from dualjit.arguments import (
     checked_roi,
 )
 from dualjit.config import Config
+from dualjit.detection.motion import survey_ahead
 from dualjit.detection.scout import Records, Scout
 from dualjit.errors import InputError
 from dualjit.imaging.flow import STILL
-from dualjit.imaging.frame import Frame, camera_is_fixed, halvings_for, working_image
+from dualjit.imaging.frame import Frame, camera_is_fixed, frame_of, halvings_for, working_image
 from dualjit.imaging.preparing import prepare_frames
 from dualjit.joint.results import Ledger
 from dualjit.joint.segment import solve_segment
@@ -130,8 +131,11 @@ class Tracker:
             image = checked_image(image, state.shape, "an image of the background", copy=False)
             state.shape = image.shape[:2]
             views.append(working_image(image, halvings_for(state.shape)))
-        if views and self.preview_frames and camera_is_fixed(views):
+        if state.shape and views and self.preview_frames and camera_is_fixed(views):
             state.world.background = Background.from_views(views, self.workers)
+            if self._detector == "motion":
+                frames = (frame_of(0, view, state.shape, self._roi) for view in views[::2])
+                survey_ahead(state.records.survey, state.world.background, frames)
 
     def update(
         self,
@@ -214,7 +218,7 @@ class Tracker:
         state, arrivals, self._waiting = self._state, self._waiting, []
         found = enumerate([arrival.detections for arrival in arrivals], state.frame)
         detections = {number: given for number, given in found if given is not None}
-        scout = Scout(state.records, detections, self._detector == "motion")
+        scout = Scout(state.records, detections, self._detector == "motion", self._knows_background)
         keyframes = [arrival.keyframes for arrival in arrivals]
         arriving = self._prepare(arrivals)
         del arrivals  # so that each full-size image goes as soon as it has been prepared

@@ -24,7 +24,7 @@ def automatic(bench: Bench) -> str:
         for name in bench.among(data.WITH_BOXES)
     }
     cases |= {(name, f"`{file}`"): bench.case(name, targets=file) for name, file in _files(bench)}
-    for name in bench.among([data.PETS]):
+    for name in bench.among([*data.WITH_BOXES, data.STATIC]):
         cases[name, "motion detector"] = bench.case(name, targets="motion")
     for name in (f"arena {seed}" for seed in _ARENA_SEEDS):
         case = bench.case(name, targets="motion", count=_ANIMALS)

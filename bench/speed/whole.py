@@ -1,13 +1,16 @@
 """The sections that time whole processes."""
 
+import filecmp
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 from bench import data, peers
 from bench.report import CHECKOUT, paragraphs
-from bench.speed.processes import Bench, command, python
+from bench.speed.processes import Bench, Timing, command, python
 from bench.speed.targets import Figure, figures
 from dualjit import Keyframe
 from dualjit.io.keyframes import by_frame, entries_of, read_keyframes, write_keyframes
@@ -25,7 +28,10 @@ _TIMES_CSRT = {
 _SHORT = (data.CROSSING, data.STADTMITTE)
 _MEGABYTES = {data.PETS: 500, data.STATIC: 1000}
 _LOOPS = 10
-_API = "import dualjit, sys\nfor _ in dualjit.track(sys.argv[1], stop=int(sys.argv[2])): pass"
+_ROUNDS = 5
+_API = """import dualjit, sys
+for _ in dualjit.track(sys.argv[1], stop=int(sys.argv[2]), threads=2): pass
+"""
 _TWICE = """import sys
 from dualjit.io.batch import use_one_library_thread
 from dualjit.io.job import Job
@@ -63,34 +69,40 @@ def csrt(bench: Bench) -> str:
 
 def ways(bench: Bench) -> str:
     """Threads, the motion detector and the Python API."""
-    motion = bench.sequence(data.PETS, "--detector", "motion")
-    plain = bench.sequence(data.PETS, "--mode", "joint")  # a run of its own, close in time
-    api = plain.frames / python("-c", _API, data.folder(data.PETS), plain.frames).seconds
-    one, two = (bench.sequence(data.PETS, "--threads", count) for count in (1, 2))
-    same = all(
-        (one.folder / n).read_bytes() == (two.folder / n).read_bytes() for n in (TRACKS, MASKS)
-    )
-    threads = (
-        f"{two.fps:.1f} against {one.fps:.1f} fps; {'identical' if same else 'DIFFERENT'} output"
-    )
-    rows = [
-        Figure(
-            "motion detector / first boxes",
-            motion.fps / plain.fps,
-            "x",
-            f"{motion.fps:.1f} fps",
-            0.6,
-        ),
-        Figure("Python API / command", api / plain.fps, "x", f"{api:.1f} fps", 1),
-        Figure("two threads / one", two.fps / one.fps, "x", threads, 1.7),
+    folder, frames = data.folder(data.PETS), bench.sequence(data.PETS).frames
+
+    def track(name: str, *options: object) -> Timing:
+        where = "--frames", f"1:{frames}", "-o", bench.scratch / name
+        return command("track", folder, *where, *options, "--quiet", "--overwrite")
+
+    def side_by_side() -> Timing:
+        with ThreadPoolExecutor(2) as pool:
+            return max(pool.map(lambda name: track(name, "--threads", 1), ("left", "right")))
+
+    ways = [
+        lambda: track("two", "--threads", 2),
+        lambda: python("-c", _API, folder, frames),
+        lambda: track("motion", "--threads", 2, "--detector", "motion"),
+        lambda: track("one", "--threads", 1),
+        side_by_side,
     ]
-    ceiling = _side_by_side(bench, plain.frames) / one.fps
-    started = two.fps_once_started / one.fps_once_started
+    seconds = [[way().seconds for way in ways] for _ in range(_ROUNDS)]
+    two, api, motion, one, each = frames / np.median(seconds, axis=0)
+    same = all(
+        filecmp.cmp(bench.scratch / "one" / name, bench.scratch / "two" / name, shallow=False)
+        for name in (TRACKS, MASKS)
+    )
+    threads = f"{two:.1f} against {one:.1f} fps; {'identical' if same else 'DIFFERENT'} output"
+    rows = [
+        Figure("motion detector / first boxes", motion / two, "x", f"{motion:.1f} fps", 0.6),
+        Figure("Python API / command", api / two, "x", f"{api:.1f} fps", 1),
+        Figure("two threads / one", two / one, "x", threads, 1.7),
+    ]
     return paragraphs(
         figures(rows),
-        f"Whole processes on {data.PETS}. The API writes no files. Without the imports, two "
-        f"threads give {started:.2f}x. Two one-thread processes side by side, "
-        f"which share nothing, reach {ceiling:.2f}x the rate of one on this machine.",
+        f"Whole processes on {data.PETS}, by the medians of {_ROUNDS} runs that take turns. The "
+        "API writes no files. Two one-thread processes side by side, which share nothing, reach "
+        f"{2 * each / one:.2f}x the rate of one on this machine.",
     )
 
 
@@ -157,18 +169,6 @@ def _warm_fps(bench: Bench, name: str) -> float:
     folder = bench.scratch / f"twice {name}"
     python("-c", _TWICE, data.folder(name), bench.sequence(name).frames, folder)
     return RunInfo.load(folder).timings["fps"]
-
-
-def _side_by_side(bench: Bench, frames: int) -> float:
-    """The rate of two processes together, each on one thread."""
-
-    def track(copy: int) -> float:
-        options = "--frames", f"1:{frames}", "--threads", 1, "--quiet"
-        folder = bench.scratch / f"side {copy}"
-        return frames / command("track", data.folder(data.PETS), *options, "-o", folder).seconds
-
-    with ThreadPoolExecutor(2) as pool:
-        return sum(pool.map(track, range(2)))
 
 
 def _looped(name: str, length: int, folder: Path) -> tuple[object, ...]:

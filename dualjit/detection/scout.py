@@ -14,6 +14,7 @@ import numpy as np
 from dualjit import boxes
 from dualjit.detection.gallery import Gallery
 from dualjit.detection.motion import detect_motion
+from dualjit.detection.survey import Survey
 from dualjit.imaging.flow import STILL
 from dualjit.joint.belief import LOST
 from dualjit.joint.sighting import Sighting
@@ -30,6 +31,8 @@ RARELY_COVERED = 0.85  # the same, where the next look is far off
 DOUBT_SECONDS, GIVE_UP_SECONDS = 0.5, 1.5  # in plain view, but undetected
 OF_MEDIAN, OF_TOP = 0.55, 0.25  # a confident score, as a share of the median and 90th percentile
 MOTION_SECONDS = 0.1  # between two looks of the motion detector
+TRAVEL = 0.45  # sizes that a moving thing must cover, as the ghost of one that has left does not
+SCENERY_SECONDS = 6.0  # after which one that has not is taken for scenery
 SHAKY_SECONDS = 1.0  # of camera motion, after which the user is told
 _SCORES = 500
 
@@ -43,6 +46,7 @@ class Records:
     trials: int = 0
     shaky_seconds: float = 0.0
     gallery: Gallery = field(default_factory=Gallery)
+    survey: Survey = field(default_factory=Survey)
 
 
 @dataclass
@@ -52,6 +56,7 @@ class Scout:
     records: Records
     detections: dict[int, Detections]  # by frame, for those that a detector saw
     motion: bool
+    knows_background: bool  # from an image of the empty scene
     renamed: dict[int, int] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     _found: Detections | None = None
@@ -124,17 +129,12 @@ class Scout:
             records.shaky_seconds += stage.seconds
             return None
         full = sum(target.confirmed for target in world.targets) == stage.config.count
-        if stage.frame.number % max(round(MOTION_SECONDS / stage.seconds), 1) or (
-            full and len(present) == len(world.targets) == stage.config.count
-        ):
+        wait = stage.frame.number % max(round(MOTION_SECONDS / stage.seconds), 1)
+        if wait or (full and len(present) == len(world.targets) == stage.config.count):
             return None
-        found = detect_motion(
-            stage,
-            np.array(
-                [s.box for s in present if s.target.confirmed]
-                + [t.motion.box for t in world.departing]
-            ).reshape(-1, 4),
-        )
+        explained = [s.box for s in present if s.target.confirmed]
+        explained += [target.motion.box for target in world.departing]
+        found = detect_motion(stage, np.reshape(explained, (-1, 4)), records.survey)
         trials = [s for s in present if not s.target.confirmed]
         self._match(
             [s.target for s in trials], np.array([s.box for s in trials]).reshape(-1, 4), found
@@ -171,8 +171,19 @@ class Scout:
             stage.world.targets.remove(target)
         elif sighting.detected and confident[self._matched[target]]:
             target.confirmations += 1
-            if target.confirmations >= math.ceil(CONFIRMATIONS / stride**0.5):
+            if self._may_be_scenery(stage, sighting):
+                if target.confirmations * stride * stage.seconds > SCENERY_SECONDS:
+                    stage.world.targets.remove(target)
+                    stage.world.background.forget(stage.frame, target.shape.extent(sighting.box))
+            elif target.confirmations >= math.ceil(CONFIRMATIONS / stride**0.5):
                 self._confirm(stage, target)
+
+    def _may_be_scenery(self, stage: Stage, sighting: Sighting) -> bool:
+        """Whether only an estimate of the background speaks for it, and it has not moved."""
+        if self._found is not None or self.knows_background or stage.config.count:
+            return False
+        way = boxes.centre(sighting.box) - boxes.centre(sighting.target.first_box)
+        return bool(way @ way < TRAVEL**2 * boxes.area(sighting.box))
 
     def _confirm(self, stage: Stage, target: Target) -> None:
         world, count = stage.world, stage.config.count

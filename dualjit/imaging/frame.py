@@ -71,10 +71,13 @@ def working_image(image: np.ndarray, halvings: int) -> np.ndarray:
 
 
 def prepare_frame(number: int, image: np.ndarray, halvings: int, roi: np.ndarray | None) -> Frame:
-    """Pixels outside `roi` become 0, as those outside the image are."""
-    rgb, shape = working_image(image, halvings), image.shape[:2]
+    return frame_of(number, working_image(image, halvings), image.shape[:2], roi)
+
+
+def frame_of(number: int, rgb: np.ndarray, shape: tuple[int, int], roi: np.ndarray | None) -> Frame:
+    """From a working image. Pixels outside `roi` become 0, as those outside the image are."""
     if roi is not None:
-        rgb *= resample(roi, Grid.of_image(roi, shape), Grid.of_image(rgb, shape))
+        rgb = rgb * resample(roi, Grid.of_image(roi, shape), Grid.of_image(rgb, shape))
     return Frame(number, shape, rgb, _pyramid(rgb))
 
 

@@ -43,7 +43,7 @@ _REMEMBERED = 50  # first boxes
 
 
 def admit(world: World, keyframes: Sequence[Keyframe]) -> list[Target]:
-    """Add new targets. They are walkers if upright boxes are the rule in this scene."""
+    """Add new targets. The upright ones are walkers, if this is a scene of people."""
     given = np.array([keyframe.box for keyframe in keyframes], float).reshape(-1, 4)
     aspects = np.divide(*boxes.size(given).T)
     world.aspects = np.concatenate([world.aspects, aspects])[-_REMEMBERED:]
@@ -57,6 +57,7 @@ def admit(world: World, keyframes: Sequence[Keyframe]) -> list[Target]:
                 keyframe.label,
                 shape,
                 Motion.start(box, walker),
+                first_box=box,
                 detected=keyframe.id < 0,
             )
         )
@@ -119,8 +120,9 @@ def sight_keyframe(stage: Stage, target: Target, keyframe: Keyframe, fresh: bool
             > ANCHOR_VIEW * silhouette(view.grid, box, target.shape).sum()
         )
         # One who is there from the start, but hidden, gives no proof of not being baked in.
-        baked_in = _is_baked_in(view, target, box) if in_view else not stage.world.underway
-        if baked_in and not target.motion.velocity.any():
+        if not target.motion.velocity.any() and (
+            _is_baked_in(view, target, box) if in_view else not stage.world.underway
+        ):
             stage.world.background.forget(stage.frame, target.shape.extent(box))
             view = stage.view(target, lattice)
         pixels = _first_mask(view, target, box, keyframe)

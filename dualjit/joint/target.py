@@ -26,6 +26,7 @@ class Target:
     appearance: Appearance | None = None  # until it has first been seen
     portrait: Portrait = field(default_factory=Portrait)
     heights: Heights = field(default_factory=Heights)
+    first_box: np.ndarray = field(default_factory=lambda: np.zeros(4))
     belief: float = 1.0  # from 0 to 1: that the box is still on it
     unseen_seconds: float = 0.0
     clear_height: float = 1.0  # when it was last plainly seen

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from dualjit import Tracker, boxes
+from dualjit.evaluation import score
 from dualjit.scenes import Figure, street
 from dualjit.snapshots import flatten
 
@@ -116,6 +117,10 @@ def box_overlaps(scene, results, target=1, actor=None):
             for r in results
         ]
     )
+
+
+def identity_f1(scene, results):
+    return score(map(scene.truth, range(len(scene))), results).boxes["IDF1"]
 
 
 def mask_overlap(scene, results, target=1):

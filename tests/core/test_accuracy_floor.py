@@ -27,3 +27,10 @@ def test_first_boxes(name, frames, truth, floors):
     scores = score(read_truth(folder / "gt" / truth)[0], results, range(frames))
     measured = {key: (scores.boxes | scores.masks)[key] for key in floors}
     assert all(measured[key] >= floor for key, floor in floors.items()), measured
+
+
+@pytest.mark.parametrize("name", ["TUD-Crossing", "TUD-Stadtmitte"])
+def test_the_motion_detector_at_eye_level(name):
+    folder = Path(DATA, name)
+    results = dualjit.track(folder, detector="motion", stop=120, threads=1)
+    assert score(read_truth(folder)[0], results, range(120)).boxes["MOTA"] >= 20

@@ -1,21 +1,17 @@
-"""Births, deaths and returns, by detections and by the motion detector."""
+"""Births, deaths and returns, by detections."""
 
 import numpy as np
 import pytest
 
-from dualjit import Config, Detections, InputError, Tracker, boxes
-from dualjit.evaluation import score
-from dualjit.scenes import arena, street
+from dualjit import Config, Detections
 from tests.core.driving import (
     BLUE,
-    FPS,
     GREEN,
-    RED,
     SHAPE,
     box_overlaps,
     crossing,
-    feed,
     frames_of,
+    identity_f1,
     ids_of,
     run,
     staged,
@@ -23,15 +19,6 @@ from tests.core.driving import (
     true_detections,
     walk,
 )
-
-
-@pytest.fixture(scope="module")
-def scene():
-    return staged(walk({0: 40, 30: 140}), frames=20)
-
-
-def identity_f1(scene, results):
-    return score(map(scene.truth, range(len(scene))), results).boxes["IDF1"]
 
 
 @pytest.mark.parametrize(
@@ -158,90 +145,3 @@ def test_what_moves_outside_the_roi_neither_distracts_nor_gets_into_a_mask(scene
     results = run(images, scene.first_boxes(), roi=roi)
     assert box_overlaps(scene, results).min() > 0.5
     assert not any((result.labels[~roi] == 1).any() for result in results)
-
-
-def test_the_motion_detector_finds_people_who_cross():
-    scene = crossing()
-    preview = [scene.image(frame) for frame in range(0, 30, 3)]
-    results = run(scene, detector="motion", preview=preview)
-    assert ids_of(results) == [1, 2]
-    assert identity_f1(scene, results) > 85
-
-
-def test_the_motion_detector_is_refused_where_it_could_see_nothing():
-    with pytest.raises(InputError, match="pixel_background"):
-        Tracker(Config.preset("paper"), detector="motion")
-
-
-def test_the_motion_detector_learns_a_streams_background_and_ignores_the_ghost():
-    scene = staged(walk({0: 30, 39: 170}), frames=40)
-    results = run(scene, detector="motion")
-    assert ids_of(results) == [1]
-    assert box_overlaps(scene, results[-15:]).min() > 0.5
-
-
-def test_the_empty_scene_reveals_someone_who_never_moves():
-    scene = staged(walk({0: 100, 30: 100}), frames=12)
-    results = run(scene, detector="motion", background=scene.background)
-    assert box_overlaps(scene, results).min() > 0.5
-
-
-def test_a_cast_shadow_is_neither_a_target_nor_part_of_one(scene):
-    images = np.array(list(scene))
-    for frame, image in enumerate(images):
-        truth, shadow = scene.truth(frame), np.zeros(SHAPE, bool)
-        x = int(boxes.centre(truth.boxes[0])[0])
-        shadow[92:104, x : x + 45] = True
-        image[shadow & (truth.labels != 1)] = 0.75 * image[shadow & (truth.labels != 1)]
-    results = run(images, detector="motion", background=scene.background)
-    assert ids_of(results) == [1]
-    assert box_overlaps(scene, results).min() > 0.5
-
-
-@pytest.mark.parametrize("gain", [0.7, 1.25])
-def test_a_change_of_light_neither_starts_nor_ends_a_target(gain):
-    scene = staged(walk({0: 30, 39: 170}), frames=40)
-    images = np.array(list(scene))
-    images[12:] = np.minimum(gain * images[12:], 255)
-    results = run(images, detector="motion", background=scene.background)
-    assert ids_of(results) == [1]
-    assert box_overlaps(scene, results).min() > 0.4
-
-
-def test_a_resting_animal_does_not_fade_into_the_background():
-    scene = arena(0, 3, frames=15, shape=(200, 200), fps=FPS)
-    frames = [*range(15), *[14] * 100]
-    options = {"detector": "motion", "config": Config(count=3), "background": scene.background}
-    results = run(map(scene.image, frames), **options)
-    assert all(result.ids.tolist() == [1, 2, 3] for result in results[5:])
-    overlaps = boxes.iou(scene.truth(14).boxes[:, None], results[-1].boxes)
-    assert overlaps.max(axis=1).min() > 0.5
-    assert all(results[-1].masks)
-
-
-@pytest.fixture(scope="module")
-def panning():
-    return street(1, frames=35, people=2, shape=SHAPE, fps=FPS, size=0.5, pan=0.4)
-
-
-def test_targets_are_followed_while_the_camera_pans(panning):
-    assert identity_f1(panning, run(panning, panning.first_boxes())) > 90
-
-
-def test_the_motion_detector_says_once_that_the_camera_moves(panning, scene):
-    for video, count in ((panning, 1), (scene, 0)):
-        tracker = Tracker(fps=FPS, threads=1, detector="motion")
-        feed(tracker, video)
-        tracker.flush()
-        assert ["--detections" in notice for notice in tracker.take_notices()] == [True] * count
-        assert tracker.take_notices() == []
-
-
-def test_fluttering_tape_does_not_keep_the_motion_detector_from_later_people():
-    first, second = walk({0: 30, 49: 170}), walk({0: -150, 49: 90}, GREEN, feet=110)
-    scene = staged(first, second, frames=50)
-    images = np.array(list(scene))
-    for frame in range(3, 30, 3):
-        images[frame, 10:14, 20:180] = RED
-    results = run(images, detector="motion", background=scene.background)
-    assert results[-1].ids.tolist() == [1, 2]

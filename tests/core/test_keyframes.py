@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from dualjit import Keyframe, Mask, boxes
+from dualjit.joint.keyframes import admit
+from dualjit.joint.target import World
 from tests.core.driving import (
     GREEN,
     box_overlaps,
@@ -16,11 +18,6 @@ from tests.core.driving import (
     true_box,
     walk,
 )
-
-
-@pytest.fixture(scope="module")
-def scene():
-    return staged(walk({0: 40, 30: 140}), frames=20)
 
 
 def test_a_keyframe_pins_the_box_even_where_the_tracker_disagrees(scene):
@@ -90,3 +87,11 @@ def test_strokes_fix_the_pixels_that_they_cover(scene):
     assert own[added.region].all()
     assert not own[removed.region].any()
     assert mask_overlap(scene, results[5:6]) > 0.55
+
+
+@pytest.mark.parametrize(
+    ("widths", "walkers"), [((47, 50, 81), 0), ((47, 50, 40), 3), ((*[36] * 6, 300), 6)]
+)
+def test_one_wide_box_among_a_few_shows_that_they_are_not_all_people(widths, walkers):
+    targets = admit(World(), [Keyframe(n, (0, 0, width, 100)) for n, width in enumerate(widths)])
+    assert sum(target.walker for target in targets) == walkers

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from dualjit import Config, Keyframe
+from dualjit.imaging.colours import channels
 from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import prepare_frame
 from dualjit.joint.belief import LOST, is_leaving
@@ -14,6 +15,7 @@ from dualjit.joint.recovery import keep_behind
 from dualjit.joint.shape import Shape
 from dualjit.joint.stage import Stage
 from dualjit.joint.target import Target, World
+from dualjit.segmentation.background_loops import TRUST
 from dualjit.tracking.motion import Motion
 from tests.core.driving import box_overlaps, frames_of, run, staged, walk
 
@@ -92,3 +94,24 @@ def test_the_less_remains_in_the_image_the_less_speed_means_leaving(inside, spee
     stage, (target,) = stage_of((480 - inside, 50, 535 - inside, 200))
     target.motion = replace(target.motion, velocity=np.array([speed, 0.0, 0, 0]))
     assert is_leaving(target, stage.frame) == leaves
+
+
+def test_a_walker_who_recedes_unseen_slows_down_in_the_image():
+    start = Motion.start(np.array([100.0, 50, 155, 200]), True)
+    level, receding = (replace(start, velocity=np.array([100, 0, g, 0])) for g in (0, -0.3))
+    for _ in range(100):
+        level, receding = (motion.predict(0.01, STILL, True) for motion in (level, receding))
+    shrunk = np.exp(receding.pose[2] - start.pose[2])
+    assert receding.velocity[0] / level.velocity[0] == pytest.approx(shrunk**2, rel=0.01)
+
+
+@pytest.mark.parametrize(("state", "distrusted"), [("first frame", True), ("later", False)])
+def test_the_background_is_distrusted_under_one_who_is_hidden_from_the_start(state, distrusted):
+    box = (102, 50, 150, 180)
+    stage, (front, hidden) = stage_of((95, 40, 160, 215), box)
+    front.colours.observe(np.arange(60), np.arange(60) % 6, 1.0, anchor=True)
+    front.colours.fit()
+    stage.world.underway = state == "later"
+    channels(stage.world.background.pixels)[..., TRUST] = 255
+    sight_keyframe(stage, hidden, Keyframe(1, box), fresh=True)
+    assert (channels(stage.world.background.pixels)[100, 125, TRUST] == 0) == distrusted

@@ -94,6 +94,16 @@ def test_a_correction_resumes_and_undo_restores_every_byte(page, tracked, tmp_pa
     assert list(page.targets(45)) == [2]
 
 
+def test_a_result_with_a_setting_that_is_gone_can_be_corrected(tracked, tmp_path):
+    folder = shutil.copytree(tracked, tmp_path / "old")
+    info = RunInfo.load(folder)
+    info.settings["flow_velocity"] = True
+    info.save(folder)
+    with opened(folder) as page:
+        page.edit("end", 45, id=1)
+    assert dualjit.load(folder).track(1).frames[-1] == 44
+
+
 def test_edits_in_quick_succession_end_in_the_result_of_the_last(page, clip, tmp_path):
     for frame in (40, 5, 25):
         assert page.send_edit(
