@@ -16,6 +16,7 @@ SAMPLES = 110_000  # at which a frame is read
 SMALLEST = 3e-4  # of the frame's area
 UPHEAVAL = 0.35  # if this share of the frame has changed, so has the light or the scene
 GHOST = 1.0  # an outline that is this much sharper in the background than in the frame
+BARE = 0.3  # the contrast of plain ground, against that with something on it
 _SPECK, _GAP = np.ones((2, 2), np.uint8), np.ones((5, 3), np.uint8)
 
 
@@ -41,6 +42,14 @@ def read_foreground(
         if _sharpness(before, outline) >= GHOST * _sharpness(now, outline):
             cv2.fillPoly(pixels, [outline], (0,))
     return Foreground(pixels, step)
+
+
+def is_on_bare_ground(
+    background: Background, frame: Frame, camera: Camera, box: np.ndarray
+) -> bool:
+    """Whether the background is too plain there to hold something that could leave a ghost."""
+    _, lab, empty = background.changes(frame, Grid.over(box, (16, 16)), camera)
+    return bool(channels(empty)[..., 0].std() < BARE * channels(lab)[..., 0].std())
 
 
 def outlines(pixels: np.ndarray) -> Iterator[np.ndarray]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dualjit import boxes
+from dualjit.detection.foreground import is_on_bare_ground
 from dualjit.detection.gallery import Gallery
 from dualjit.detection.motion import detect_motion
 from dualjit.detection.survey import Survey
@@ -183,7 +184,9 @@ class Scout:
         if self._found is not None or self.knows_background or stage.config.count:
             return False
         way = boxes.centre(sighting.box) - boxes.centre(sighting.target.first_box)
-        return bool(way @ way < TRAVEL**2 * boxes.area(sighting.box))
+        return way @ way < TRAVEL**2 * boxes.area(sighting.box) and not is_on_bare_ground(
+            stage.world.background, stage.frame, stage.camera, sighting.box
+        )
 
     def _confirm(self, stage: Stage, target: Target) -> None:
         world, count = stage.world, stage.config.count

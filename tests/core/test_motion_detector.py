@@ -145,13 +145,18 @@ def test_the_survey_finds_the_ground_plane_among_more_clutter_than_people():
         assert fits == [False, True, False]
 
 
-def test_what_appears_and_stays_put_becomes_scenery_without_being_reported():
-    scene = staged(walk({0: 100, 99: 100}), frames=100)
+@pytest.mark.parametrize(("ground", "ids"), [((120, 120), [1]), ((170, 230), [])])
+def test_what_never_moves_is_scenery_unless_it_lies_on_plain_ground(ground, ids):
+    empty = np.full((*SHAPE, 3), ground[0], np.uint8)
+    empty[60:] = ground[1]
+    image = empty.copy()
+    image[45:75, 70:120] = RED
+    image[52:68, 80:110] = BLUE
     with Tracker(fps=FPS, threads=1, detector="motion") as tracker:
-        tracker.preview([scene.background])
-        results = feed(tracker, scene)
-        assert tracker.snapshot()["world"]["targets"] == []
-        assert ids_of(results + tracker.flush()) == []
+        tracker.preview([empty])
+        results = feed(tracker, [image] * 100)
+        assert [target["id"] for target in tracker.snapshot()["world"]["targets"]] == ids
+        assert ids_of(results + tracker.flush()) == ids
 
 
 def test_a_speck_that_moves_along_with_an_object_is_no_object():
