@@ -7,11 +7,18 @@ import cv2
 import numpy as np
 
 from dualjit import boxes
-from dualjit.detection.foreground import SMALLEST, Foreground, outlines, read_foreground
+from dualjit.detection.foreground import (
+    SMALLEST,
+    Foreground,
+    is_on_bare_ground,
+    outlines,
+    read_foreground,
+)
 from dualjit.detection.people import find_people
 from dualjit.detection.survey import Survey
 from dualjit.imaging.flow import STILL
 from dualjit.imaging.frame import Frame
+from dualjit.joint.sighting import Sighting
 from dualjit.joint.stage import Stage
 from dualjit.records import Detections
 from dualjit.segmentation.background import Background
@@ -21,6 +28,8 @@ REACH = (1.25, 1.1)  # in box sizes: what a target explains
 PERSON = 0.5  # the score that a person needs
 SOLID = 0.3  # the least share of its box that any other object fills
 NEAR, PART = 0.2, 0.2  # of a neighbour's size, and of its area
+RUNT = 0.4  # of the usual area: anything smaller is not one of the animals that are counted
+TRAVEL = 0.45  # sizes that a find must cover, as the ghost of something that has left does not
 BORDER = 0.005  # of the frame's width: what comes nearer to its side may be a piece of something
 
 
@@ -50,6 +59,15 @@ def detect_motion(stage: Stage, explained: np.ndarray, survey: Survey) -> Detect
     return Detections(found, np.ones(len(found)), (None,) * len(found))
 
 
+def may_be_ghost(stage: Stage, find: Sighting) -> bool:
+    """Whether it has stayed put, where the background may show what is no longer there."""
+    way = boxes.centre(find.box) - boxes.centre(find.target.first_box)
+    moved = way @ way >= TRAVEL**2 * boxes.area(find.box)
+    return not (
+        moved or is_on_bare_ground(stage.world.background, stage.frame, stage.camera, find.box)
+    )
+
+
 def _objects(foreground: Foreground, stage: Stage) -> np.ndarray:
     """The solid blobs. Animals that are counted are alike, and so can be told by their area."""
     blobs, count = list(_solid_blobs(foreground.pixels)), stage.config.count
@@ -60,7 +78,7 @@ def _objects(foreground: Foreground, stage: Stage) -> np.ndarray:
     found = np.reshape([(b.min(axis=0), b.max(axis=0) + 1) for b in blobs], (-1, 4))
     found = found * foreground.step
     areas = [boxes.area(t.motion.box) for t in stage.world.targets if t.confirmed]
-    return found[boxes.area(found) > 0.4 * np.median(areas)] if count and areas else found
+    return found[boxes.area(found) > RUNT * np.median(areas)] if count and areas else found
 
 
 def _are_parts(found: np.ndarray, explained: np.ndarray) -> np.ndarray:

@@ -12,9 +12,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dualjit import boxes
-from dualjit.detection.foreground import is_on_bare_ground
 from dualjit.detection.gallery import Gallery
-from dualjit.detection.motion import detect_motion
+from dualjit.detection.motion import detect_motion, may_be_ghost
 from dualjit.detection.survey import Survey
 from dualjit.imaging.flow import STILL
 from dualjit.joint.belief import LOST
@@ -32,8 +31,7 @@ RARELY_COVERED = 0.85  # the same, where the next look is far off
 DOUBT_SECONDS, GIVE_UP_SECONDS = 0.5, 1.5  # in plain view, but undetected
 OF_MEDIAN, OF_TOP = 0.55, 0.25  # a confident score, as a share of the median and 90th percentile
 MOTION_SECONDS = 0.1  # between two looks of the motion detector
-TRAVEL = 0.45  # sizes that a moving thing must cover, as the ghost of one that has left does not
-SCENERY_SECONDS = 6.0  # after which one that has not is taken for scenery
+SCENERY_SECONDS = 6.0  # after which what may be a ghost is taken into the background
 SHAKY_SECONDS = 1.0  # of camera motion, after which the user is told
 _SCORES = 500
 
@@ -172,21 +170,14 @@ class Scout:
             stage.world.targets.remove(target)
         elif sighting.detected and confident[self._matched[target]]:
             target.confirmations += 1
-            if self._may_be_scenery(stage, sighting):
+            # Only a background that was estimated has ghosts, and counted animals may rest.
+            proven = self._found is not None or self.knows_background or stage.config.count
+            if not proven and may_be_ghost(stage, sighting):
                 if target.confirmations * stride * stage.seconds > SCENERY_SECONDS:
                     stage.world.targets.remove(target)
                     stage.world.background.forget(stage.frame, target.shape.extent(sighting.box))
             elif target.confirmations >= math.ceil(CONFIRMATIONS / stride**0.5):
                 self._confirm(stage, target)
-
-    def _may_be_scenery(self, stage: Stage, sighting: Sighting) -> bool:
-        """Whether only an estimate of the background speaks for it, and it has not moved."""
-        if self._found is not None or self.knows_background or stage.config.count:
-            return False
-        way = boxes.centre(sighting.box) - boxes.centre(sighting.target.first_box)
-        return way @ way < TRAVEL**2 * boxes.area(sighting.box) and not is_on_bare_ground(
-            stage.world.background, stage.frame, stage.camera, sighting.box
-        )
 
     def _confirm(self, stage: Stage, target: Target) -> None:
         world, count = stage.world, stage.config.count
