@@ -24,9 +24,6 @@ class Camera(NamedTuple):
     x: float = 0.0
     y: float = 0.0
 
-    def move(self, boxes: np.ndarray) -> np.ndarray:
-        return boxes * self.zoom + (self.x, self.y) * 2
-
     def then(self, later: "Camera") -> "Camera":
         zoom = later.zoom
         return Camera(self.zoom * zoom, self.x * zoom + later.x, self.y * zoom + later.y)

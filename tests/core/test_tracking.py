@@ -195,5 +195,5 @@ def test_the_smoother_bridges_unseen_frames_and_keeps_fixed_ones():
 def test_the_smoother_leaves_the_cameras_jolts_in(rng):
     cameras = [Camera(rng.uniform(0.95, 1.05), *rng.normal(0, 5, 2)) for _ in range(12)]
     box = straight_track(1)[0]
-    track = np.array([box := camera.move(box) for camera in cameras])
+    track = np.array([box := box * zoom + (x, y) * 2 for zoom, x, y in cameras])
     np.testing.assert_allclose(smooth(track, np.ones(12), cameras, 3), track, atol=1e-6)
